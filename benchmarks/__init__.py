@@ -1,0 +1,1 @@
+"""Sweetbay beside its peers. `python -m benchmarks` prints every ratio."""

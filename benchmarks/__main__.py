@@ -1,0 +1,26 @@
+"""`python -m benchmarks [SUITE ...]` prints Markdown tables. Without a name it runs every suite."""
+
+import sys
+
+from benchmarks import drop_ins, footprint
+from benchmarks.datasets import DATA
+
+SUITES = {
+    suite.__name__: suite
+    for suite in [
+        drop_ins.pipeline,
+        drop_ins.vectorizers,
+        drop_ins.models,
+        drop_ins.small,
+        footprint.memory,
+        footprint.compiling,
+    ]
+}
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - set(SUITES):
+        sys.exit(f"No suite is called {', '.join(unknown)}. The suites: {', '.join(SUITES)}.")
+    if not DATA.is_dir():
+        sys.exit(f"There is no folder {DATA}. Set SWEETBAY_DATA to the data folder that docs/performance.md describes.")
+    for name in sys.argv[1:] or SUITES:
+        SUITES[name]()

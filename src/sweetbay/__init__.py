@@ -1,0 +1,45 @@
+"""Sweetbay: the naive Bayes toolkit for Python.
+
+Public names resolve on first use, so importing the package loads nothing heavy.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from sweetbay import probability as probability
+    from sweetbay.estimators.bernoulli_nb import BernoulliNB as BernoulliNB
+    from sweetbay.estimators.categorical_nb import CategoricalNB as CategoricalNB
+    from sweetbay.estimators.complement_nb import ComplementNB as ComplementNB
+    from sweetbay.estimators.count_vectorizer import CountVectorizer as CountVectorizer
+    from sweetbay.estimators.gaussian_nb import GaussianNB as GaussianNB
+    from sweetbay.estimators.multinomial_nb import MultinomialNB as MultinomialNB
+    from sweetbay.estimators.tfidf_transformer import TfidfTransformer as TfidfTransformer
+    from sweetbay.estimators.tfidf_vectorizer import TfidfVectorizer as TfidfVectorizer
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "BernoulliNB": "estimators.bernoulli_nb",
+    "CategoricalNB": "estimators.categorical_nb",
+    "ComplementNB": "estimators.complement_nb",
+    "CountVectorizer": "estimators.count_vectorizer",
+    "GaussianNB": "estimators.gaussian_nb",
+    "MultinomialNB": "estimators.multinomial_nb",
+    "TfidfTransformer": "estimators.tfidf_transformer",
+    "TfidfVectorizer": "estimators.tfidf_vectorizer",
+    "probability": "probability",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'sweetbay' has no attribute {name!r}")
+    module = import_module(f"sweetbay.{_HOMES[name]}")
+    globals()[name] = module if name == _HOMES[name] else getattr(module, name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,1 @@
+"""Lists, arrays and data-frame columns, as users hold them -> flat arrays."""

@@ -1,0 +1,75 @@
+"""The one thread pool. `NUMBA_NUM_THREADS` sizes it, and a forked child builds its own."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache
+from itertools import count, pairwise
+from typing import Any, TypeVar
+
+import numba
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+# Waking a thread costs about as much as this many steps of a kernel, so no task is smaller.
+TASK_WORK = 1 << 18
+
+
+def thread_count() -> int:
+    return int(numba.config.NUMBA_NUM_THREADS)
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(max(thread_count() - 1, 1), thread_name_prefix="sweetbay")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+def in_lanes(work: Callable[[Task, int], Result], tasks: Sequence[Task]) -> list[Result]:
+    """`work(task, lane)` for each task, in order. No two calls with one lane number overlap.
+
+    The caller works too and never waits for a helper that has not started, so calls may nest or come from many threads.
+    """
+    lanes = min(thread_count(), len(tasks))
+    if lanes <= 1:
+        return [work(task, 0) for task in tasks]
+    results: list[Any] = [None] * len(tasks)
+    errors: dict[int, BaseException] = {}
+    tickets = count()
+
+    def drain(lane: int) -> None:
+        while not errors and (ticket := next(tickets)) < len(tasks):
+            try:
+                results[ticket] = work(tasks[ticket], lane)
+            except BaseException as error:
+                errors[ticket] = error
+
+    helpers: list[Future[None]] = []
+    with suppress(RuntimeError):  # The pool takes no work once the interpreter is shutting down.
+        helpers.extend(_pool().submit(drain, lane) for lane in range(1, lanes))
+    drain(0)
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
+    if errors:
+        raise errors[min(errors)]
+    return results
+
+
+def in_threads(work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
+    """`work(task)` for each task, in order."""
+    return [work(tasks[0])] if len(tasks) == 1 else in_lanes(lambda task, _: work(task), tasks)
+
+
+def split(length: int, work: float, most: int | None = None) -> list[slice]:
+    """Cut `range(length)`, which costs `work` steps in all, into even tasks.
+
+    The cuts never depend on the number of threads, so neither does a sum of floats.
+    """
+    parts = max(1, min(length, int(work // TASK_WORK), length if most is None else most))
+    return [slice(*ends) for ends in pairwise(length * part // parts for part in range(parts + 1))]

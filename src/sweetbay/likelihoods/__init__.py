@@ -1,0 +1,1 @@
+"""One file per event model: rows -> counts -> scores."""

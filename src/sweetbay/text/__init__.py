@@ -1,0 +1,1 @@
+"""Text to counts: folding, scanning, the vocabulary and tf-idf."""

@@ -1,0 +1,181 @@
+"""Folded text -> the terms of each document: words, runs of words and runs of characters."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sweetbay.compute.intrinsics import load8, match64, trailing_zeros
+from sweetbay.compute.kernel import Array, at, kernel
+from sweetbay.text.folding import BLOCK
+from sweetbay.text.spans import GAP, PADDING, SPACE, Spans, Texts
+from sweetbay.text.vocabulary import Vocabulary
+
+_HIGH_BITS = np.uint64(0x8080808080808080)
+
+
+class Terms(NamedTuple):
+    """Document d has the spans from `indptr[d]` up to `indptr[d + 1]`."""
+
+    spans: Spans
+    indptr: Array
+
+
+def words(folded: Texts, shortest: int = 1) -> Terms:
+    """The runs between gaps that have at least `shortest` characters."""
+    edges = np.empty(folded.offsets[-1] + 2, np.int64)
+    bounds = edges[: _find_edges(folded.data, folded.offsets[-1], edges)].reshape(-1, 2)
+    indptr = np.zeros(len(folded.offsets), np.int64)
+    _keep_long_words(folded.data, folded.offsets, shortest, bounds, indptr)
+    return Terms(Spans(folded.data, bounds[: indptr[-1]]), indptr)
+
+
+def without(terms: Terms, unwanted: Vocabulary) -> Terms:
+    kept = np.flatnonzero(unwanted.find(terms.spans) < 0)
+    return Terms(terms.spans.take(kept), kept.searchsorted(terms.indptr))
+
+
+def word_ngrams(terms: Terms, least: int, most: int) -> Terms:
+    """Each run of `least` to `most` words, with one space between them."""
+    if most == 1:
+        return terms
+    joined = terms.spans.joined(SPACE)
+    most = min(most, int((terms.indptr[1:] - terms.indptr[:-1]).max(initial=0)))
+    bounds, indptr = _room_for(len(joined.bounds) * (most - least + 1), terms.indptr)
+    _word_ngrams(joined.bounds, terms.indptr, least, most, bounds, indptr)
+    return Terms(Spans(joined.data, bounds[: indptr[-1]]), indptr)
+
+
+def word_pieces(terms: Terms, least: int, most: int) -> Terms:
+    """Each run of `least` to `most` characters in a word with a space on both sides. A shorter word counts whole."""
+    joined = terms.spans.joined(SPACE)
+    return _pieces(Terms(Spans(joined.data, joined.bounds + np.array([-1, 1])), terms.indptr), least, most, True)
+
+
+def text_pieces(folded: Texts, least: int, most: int) -> Terms:
+    """Each run of `least` to `most` characters. In `folded`, a gap stands before each white-space character."""
+    count = len(folded.offsets) - 1
+    squeezed = Spans(np.empty(folded.offsets[-1] + PADDING, np.uint8), np.empty((count, 2), np.int64))
+    _squeeze_white_space(folded.data, folded.offsets, *squeezed)
+    return _pieces(Terms(squeezed, np.arange(count + 1)), least, most, False)
+
+
+def _pieces(terms: Terms, least: int, most: int, keep_short: bool) -> Terms:
+    data, whole = terms.spans
+    lengths = whole[:, 1] - whole[:, 0]
+    sizes = max(min(most, int(lengths.max(initial=0))) - least + 1, 1)
+    bounds, indptr = _room_for(int(lengths.sum()) * sizes, terms.indptr)
+    _character_ngrams(data, whole, terms.indptr, least, most, keep_short, bounds, indptr)
+    return Terms(Spans(data, bounds[: indptr[-1]]), indptr)
+
+
+def _room_for(spans: int, indptr: Array) -> tuple[Array, Array]:
+    return np.empty((max(spans, 0), 2), np.int64), np.zeros(len(indptr), np.int64)
+
+
+@kernel
+def _width(lead: int) -> int:
+    """The bytes in the UTF-8 character that starts with `lead`."""
+    return 1 + (lead >= 0xC0) + (lead >= 0xE0) + (lead >= 0xF0)
+
+
+@kernel
+def _find_edges(data: Array, end: int, edges: Array) -> int:
+    """Note each position where a gap gives way to a word, or a word to a gap."""
+    found, before = 0, np.uint64(1)
+    for block in range(0, end, BLOCK):
+        gaps = match64(data, block, GAP)
+        changes = gaps ^ (gaps << np.uint64(1) | before)
+        before = gaps >> np.uint64(63)
+        while changes:
+            edges[at(found)] = block + trailing_zeros(changes)
+            changes &= changes - np.uint64(1)
+            found += 1
+    return found
+
+
+@kernel
+def _keep_long_words(data: Array, offsets: Array, shortest: int, bounds: Array, indptr: Array) -> None:
+    word = kept = 0
+    for text in range(1, len(offsets)):
+        text_end = offsets[text]
+        while word < len(bounds) and bounds[at(word), 0] < text_end:
+            start, end = bounds[at(word), 0], bounds[at(word), 1]
+            last_needed = start + shortest - 1
+            head = load8(data, start)
+            # Bytes are characters unless one continues a character, which its top bits 10 show.
+            if shortest > 7 or head & ~(head << np.uint64(1)) & _HIGH_BITS:
+                last_needed = start
+                for _ in range(shortest - 1):
+                    last_needed = min(last_needed + _width(data[at(last_needed)]), end)
+            bounds[at(kept), 0], bounds[at(kept), 1] = start, end
+            kept += last_needed < end
+            word += 1
+        indptr[text] = kept
+
+
+@kernel
+def _word_ngrams(words: Array, word_indptr: Array, least: int, most: int, bounds: Array, indptr: Array) -> None:
+    found = 0
+    for text in range(1, len(indptr)):
+        first, stop = word_indptr[text - 1], word_indptr[text]
+        for n in range(least, min(most, stop - first) + 1):
+            for word in range(first, stop - n + 1):
+                bounds[at(found), 0], bounds[at(found), 1] = words[at(word), 0], words[at(word + n - 1), 1]
+                found += 1
+        indptr[text] = found
+
+
+@kernel
+def _character_ngrams(
+    data: Array,
+    whole: Array,
+    whole_indptr: Array,
+    least: int,
+    most: int,
+    keep_short: bool,
+    bounds: Array,
+    indptr: Array,
+) -> None:
+    found = 0
+    for text in range(1, len(indptr)):
+        for span in range(whole_indptr[text - 1], whole_indptr[text]):
+            first, stop = whole[span, 0], whole[span, 1]
+            first_end = first
+            for n in range(1, most + 1):
+                if first_end == stop:
+                    if keep_short and n <= least:
+                        bounds[at(found), 0], bounds[at(found), 1] = first, stop
+                        found += 1
+                    break
+                first_end += _width(data[at(first_end)])
+                start, end = first, first_end
+                while n >= least:
+                    bounds[at(found), 0], bounds[at(found), 1] = start, end
+                    found += 1
+                    if end == stop:
+                        break
+                    start += _width(data[at(start)])
+                    end += _width(data[at(end)])
+        indptr[text] = found
+
+
+@kernel
+def _squeeze_white_space(data: Array, offsets: Array, out: Array, bounds: Array) -> None:
+    """Two or more white-space characters become one space. One alone stays what it is."""
+    o = 0
+    for text in range(len(bounds)):
+        i, end = offsets[text], offsets[text + 1] - 1
+        bounds[text, 0] = o
+        while i < end:
+            first, run = i, 0
+            while i < end and data[at(i)] == GAP:
+                i += 1 + _width(data[at(i + 1)])
+                run += 1
+            if run > 1:
+                out[at(o)] = SPACE
+            else:
+                i = first + run
+                out[at(o)] = data[at(i)]
+                i += 1
+            o += 1
+        bounds[text, 1] = o
