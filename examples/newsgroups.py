@@ -41,9 +41,11 @@ def main():
     parser.add_argument("folder", nargs="?", type=Path)
     parser.add_argument("--stop-words", type=Path, default=Path(__file__).with_name("stop_words.txt"))
     options = parser.parse_args()
+    if options.folder and not any(options.folder.glob("*/*")):
+        parser.error(f"{options.folder} has no subfolders with posts")
     try:
         train_texts, test_texts, train_labels, test_labels = load(options.folder)
-    except (OSError, IndexError, ValueError) as error:
+    except (OSError, ValueError) as error:
         parser.error(f"cannot read posts from {options.folder or 'the internet'}: {error}")
 
     right = sum(news_predict(train_texts, train_labels, test_texts) == test_labels)

@@ -2,6 +2,7 @@ from fractions import Fraction
 from itertools import permutations
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -29,7 +30,11 @@ def test_equally_likely_outcomes():
     draws = Outcomes(permutations(range(1, 16), 2))
     assert draws.probability(lambda d: d[0] > d[1], given=lambda d: d[0] % 5 == 0) == Fraction(9, 14)
     assert Outcomes(range(4)).probability(0, given=range(2)) == Fraction(1, 2)
-    assert Outcomes(range(4)).probability(7) == 0
+    assert Outcomes([[1, 2], [2, 1]]).probability((1, 2)) == Fraction(1, 2)
+
+
+def test_pandas_series_pair_by_label():
+    assert bayes(pd.Series({"a": 0.9, "b": 0.1}), pd.Series({"b": 0.1, "a": 0.2}))["a"] == Fraction(18, 19)
 
 
 def test_routes_and_machine():
@@ -63,6 +68,7 @@ def test_bayes_rule_agrees_with_counting(rows):
         (lambda: multiply(1.5), "between 0 and 1"),
         (lambda: multiply(float("nan")), "not a number"),
         (lambda: Outcomes({"a": -1, "b": 2}), "negative"),
+        (lambda: Outcomes(range(6)).probability((2, 4)), "not among the outcomes"),
         (lambda: Outcomes([]), "at least one"),
         (lambda: Outcomes(PARTS).probability("broken"), "no row or column"),
         (lambda: Outcomes({"yes": {"yes": 1, "no": 2}}).probability("yes"), "both a row and a column"),

@@ -58,7 +58,7 @@ def bayes(priors: Shares, likelihoods: Shares) -> Any:
     joint = _joint(priors, likelihoods)
     evidence = sum(joint.values())
     posterior = {cause: conditional(both, given=evidence) for cause, both in joint.items()}
-    return posterior if isinstance(priors, Mapping) else list(posterior.values())
+    return posterior if hasattr(priors, "items") else list(posterior.values())
 
 
 class Outcomes:
@@ -74,15 +74,17 @@ class Outcomes:
     """
 
     def __init__(self, outcomes: Iterable[Hashable] | Mapping[Any, Any]) -> None:
-        if hasattr(outcomes, "columns"):
-            raise TypeError("Give a table as a dict of rows. For a pandas table, that is table.to_dict('index').")
-        counts: dict[Any, Any] = dict(outcomes.items()) if hasattr(outcomes, "items") else Counter(outcomes)
+        if hasattr(outcomes, "columns") or not isinstance(outcomes, Iterable):
+            raise TypeError("List the outcomes, as in range(1, 7), or give a dict. For pandas, use to_dict('index').")
+        if not hasattr(outcomes, "items"):
+            outcomes = Counter(tuple(outcome) if isinstance(outcome, list) else outcome for outcome in outcomes)
+        counts: dict[Any, Any] = dict(outcomes.items())
         self._is_table = any(isinstance(row, Mapping) for row in counts.values())
         if self._is_table:
             counts = {(row, column): count for row, cells in counts.items() for column, count in cells.items()}
         self.counts: dict[Any, Fraction] = {outcome: _exact(count) for outcome, count in counts.items()}
         if min(self.counts.values(), default=0) < 0 or not any(self.counts.values()):
-            raise ValueError("Counts cannot be negative, and at least one outcome must be possible.")
+            raise ValueError("There must be at least one possible outcome, and no negative count.")
 
     def probability(self, event: Event, given: Event = None) -> Fraction:
         """P(event), or P(event | given)."""
@@ -97,8 +99,10 @@ class Outcomes:
             return set(filter(event, self.counts))
         if isinstance(event, set | frozenset | list | range):
             return set().union(*map(self._matching, event))
-        if event in self.counts or not self._is_table:
-            return {event} & self.counts.keys()
+        if event in self.counts:
+            return {event}
+        if not self._is_table:
+            raise ValueError(f"{event!r} is not among the outcomes, which look like {next(iter(self.counts))!r}.")
         in_row, in_column = ({pair for pair in self.counts if pair[side] == event} for side in (0, 1))
         if bool(in_row) == bool(in_column):
             fault = "both a row and a column; use a function of (row, column)" if in_row else "no row or column"
@@ -121,9 +125,17 @@ def _probability(number: Number) -> Fraction:
 
 def _joint(priors: Shares, likelihoods: Shares) -> dict[Any, Fraction]:
     """P(cause and E) for each cause."""
-    prior, likelihood = (dict(s) if isinstance(s, Mapping) else dict(enumerate(s)) for s in (priors, likelihoods))
-    if prior.keys() != likelihood.keys():
-        raise ValueError(f"Each cause needs a prior and a likelihood: got {list(prior)} and {list(likelihood)}.")
+    prior, likelihood = _by_cause(priors), _by_cause(likelihoods)
+    if lone := prior.keys() ^ likelihood.keys():
+        raise ValueError(f"Each cause needs a prior and a likelihood, and cause {lone.pop()!r} has only one.")
     if (whole := sum(map(_probability, prior.values()))) != 1:
-        raise ValueError(f"The priors must sum to 1, but sum to {whole}. Write a share such as a third as '1/3'.")
+        raise ValueError(f"The priors must sum to 1, but sum to {whole}. Write a share that was rounded as '1/3'.")
     return {cause: multiply(prior[cause], likelihood[cause]) for cause in prior}
+
+
+def _by_cause(shares: Shares) -> dict[Any, Number]:
+    if isinstance(shares, str | set | frozenset) or not isinstance(shares, Iterable):
+        raise TypeError(
+            f"Give a probability for each cause, in a list or a dict, such as [0.01, 0.99]. Got {shares!r}."
+        )
+    return dict(shares.items() if hasattr(shares, "items") else enumerate(shares, 1))

@@ -52,7 +52,8 @@ def test_twenty_newsgroups(news, alpha, right):
         (CategoricalNB(), [[0], [0], [NAN], [1]], "aaab", [NAN], 3 / 4),
         (CategoricalNB(), [[0], [0], [None], [1]], "aaab", ["0"], 27 / 31),
         (CategoricalNB(), [["x"], ["x"], [NAN], ["y"]], "aaab", ["x"], 27 / 31),
-        (CategoricalNB(), [[2], [2], ["5 or more"]], "aab", [2], 9 / 11),
+        (CategoricalNB(), [["3"], ["3"], ["4"]], "aab", [3.0], 9 / 11),
+        (CategoricalNB(), [[2], ["2"], ["5 or more"]], "aab", [2], 9 / 11),
         (CategoricalNB(alpha=0), [[0, 0], [0, 0], [1, 1]], "aab", [0, 1], 2 / 3),
         (GaussianNB(var_smoothing=0), [[0, 0], [2, 2], [4, 1], [6, 9]], "aabb", [2, NAN], 1 / (1 + math.exp(-4))),
         (GaussianNB(var_smoothing=0), [[0], [2], [NAN], [4], [6], [NAN]], "aaabbb", [2], 1 / (1 + math.exp(-4))),
@@ -79,6 +80,21 @@ def test_gaussian_one_row_at_a_time():
     for row, label in zip([[0, 1], [2, 1], [4, 1], [6, 1]], "aabb", strict=True):
         model.partial_fit([row], [label], classes=["a", "b"])
     assert model.predict_proba([[2, 1]])[0, 0] == pytest.approx(0.9820137897, abs=1e-10)
+
+
+def test_gaussian_goes_on_from_edited_attributes():
+    X, y = np.array([[0.0], [2.0]]), ["a", "a"]
+    model = GaussianNB(var_smoothing=0).fit(X, y)
+    model.class_count_ /= 2
+    model.partial_fit(X + 3, y)
+    assert (model.theta_.item(), model.var_.item()) == pytest.approx((3, 3))
+
+
+def test_gaussian_reads_pandas_missing_cells_and_names_a_column_of_words():
+    table = pd.DataFrame({"size": [1, pd.NA, 3, 5]})
+    assert GaussianNB().fit(table, list("aabb")).theta_.tolist() == [[1], [4]]
+    with pytest.raises(ValueError, match="'island'"):
+        GaussianNB().fit(table.assign(island="Dream"), list("aabb"))
 
 
 def test_a_label_that_was_not_declared_is_a_new_class():

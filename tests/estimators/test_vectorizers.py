@@ -124,8 +124,10 @@ def test_assigning_and_editing_fitted_attributes_takes_effect():
     fitted.idf_[4] = 7
     fitted.vocabulary_["crew"] = fitted.vocabulary_.pop("team")
     assert fitted.transform(["crew team"]).toarray().tolist() == [[0, 0, 0, 0, 7]]
+    fitted.vocabulary_["offer"] = 4
+    assert fitted.transform(["crew offer"]).toarray().tolist() == [[0, 0, 0, 0, 14]]
     fitted.vocabulary_["stray"] = 99
-    with pytest.raises(ValueError, match="index 5"):
+    with pytest.raises(ValueError, match="no column 99"):
         fitted.transform(["stray"])
 
 

@@ -44,15 +44,15 @@ def each(documents: Any) -> Iterable[Any]:
 def waves(documents: Any, chunk_size: int, to_text: Callable[[Any], str], convert_all: bool) -> Iterator[list[Chunk]]:
     """`to_text` is applied to every document if `convert_all`, and else may be skipped for strings."""
     if is_arrow(documents) and not convert_all:
-        data, offsets = arrow_texts(documents)
-        yield [Texts(data, offsets[part.start : part.stop + 1]) for part in _cut(np.diff(offsets), chunk_size)]
+        column = arrow_texts(documents)
+        yield list(map(column.part, cut(np.diff(column.offsets), chunk_size)))
         return
     plain = not convert_all and isinstance(documents, list) and set(map(type, documents)) <= {str}
     for texts in [documents] if plain else batches(map(to_text, each(documents)), _WAVE_SIZE):
         if len(texts) <= _FEW and sum(map(len, texts)) <= chunk_size:
             yield [texts] if texts else []
         else:
-            yield [texts[part] for part in _cut(np.fromiter(map(len, texts), np.int64, len(texts)), chunk_size)]
+            yield [texts[part] for part in cut(np.fromiter(map(len, texts), np.int64, len(texts)), chunk_size)]
 
 
 def batches(items: Iterable[Any], size: int) -> Iterator[list[Any]]:
@@ -80,7 +80,7 @@ def arrow_texts(column: Any) -> Texts:
     return Texts(view, np.frombuffer(offsets, np.int64)[start : start + len(column) + 1].copy())
 
 
-def _cut(lengths: Array, size: int) -> list[slice]:
+def cut(lengths: Array, size: int) -> list[slice]:
     """Runs of documents with about `size` bytes each."""
     if not len(lengths):
         return []

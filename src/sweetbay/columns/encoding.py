@@ -7,7 +7,7 @@ import numpy as np
 from sweetbay.columns.frames import is_arrow, is_missing
 from sweetbay.compute.kernel import Array, at, kernel
 from sweetbay.compute.threads import in_threads, split
-from sweetbay.text.spans import Texts
+from sweetbay.text.spans import Spans
 from sweetbay.text.term_index import TermIndex
 from sweetbay.text.vocabulary import Vocabulary
 
@@ -86,9 +86,9 @@ def _hash_bytes(column: Array) -> tuple[Array, Array]:
     codes = np.empty(len(column), np.int32)
 
     def number(block: slice) -> Array:
-        cells, vocabulary = np.ascontiguousarray(column[block]), Vocabulary()
-        codes[block] = vocabulary.add(Texts(cells.view(np.uint8), np.arange(len(cells) + 1) * cells.itemsize).spans())
-        return vocabulary.terms().data[: len(vocabulary) * cells.itemsize].view(cells.dtype)
+        vocabulary = Vocabulary()
+        codes[block] = vocabulary.add(Spans.of_cells(column[block]))
+        return vocabulary.texts().data.view(column.dtype)
 
     blocks = split(len(column), len(column) * (column.itemsize + 16) // 8)
     found, start = in_threads(number, blocks), 0

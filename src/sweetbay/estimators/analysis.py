@@ -91,8 +91,7 @@ class AnalysisMixin:
         least, most = self.ngram_range
         steps: tuple[Callable[[Any], Any], ...]
         if self.analyzer == "word":
-            stop_words = self.get_stop_words()
-            steps = self.build_tokenizer(), partial(ngrams.of_words, stop_words=stop_words, least=least, most=most)
+            steps = self.build_tokenizer(), partial(self._word_ngrams, stop_words=self.get_stop_words())
         elif self.analyzer in ("char", "char_wb"):
             steps = (
                 partial(ngrams.of_text if self.analyzer == "char" else ngrams.within_words, least=least, most=most),
@@ -100,6 +99,10 @@ class AnalysisMixin:
         else:
             raise ValueError(f"{self.analyzer} is not a valid tokenization scheme/analyzer")
         return partial(_in_turn, (self.decode, self.build_preprocessor(), *steps))
+
+    def _word_ngrams(self, tokens: Any, stop_words: Any = None) -> Any:
+        """Named as in scikit-learn, where well-known recipes call or override it."""
+        return ngrams.of_words(tokens, stop_words, *self.ngram_range)
 
     def _accent_stripper(self) -> Callable[[str], str] | None:
         if not self.strip_accents or callable(self.strip_accents):
@@ -124,7 +127,8 @@ class AnalysisMixin:
         folding = (False, None) if self._has_own_preprocessor() else (bool(self.lowercase), self._accent_stripper())
         if self.analyzer != "word":
             return Recipe(self.analyzer, (least, most), *folding)
-        if self.tokenizer is not None or self._overrides("build_tokenizer") or not isinstance(self.token_pattern, str):
+        own_words = self.tokenizer is not None or self._overrides("build_tokenizer") or self._overrides("_word_ngrams")
+        if own_words or not isinstance(self.token_pattern, str):
             return None
         run = as_run(self.token_pattern)
         return run and Recipe("word", (least, most), *folding, *run, frozenset(self.get_stop_words() or ()))

@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from sweetbay.columns.encoding import MISSING, places, sorted_union
 from sweetbay.compute.kernel import Array
 from sweetbay.estimators import parameters as p
-from sweetbay.estimators.category_codes import Cells, as_codes, read_cells
+from sweetbay.estimators.category_codes import Cells, as_codes, as_names, read_cells
 from sweetbay.estimators.discrete_nb import DiscreteNB, without_residue
 from sweetbay.estimators.naive_bayes import Batch, Scorer
 from sweetbay.likelihoods import categorical
@@ -61,7 +61,7 @@ class CategoricalNB(DiscreteNB):
     def condition_prob_(self) -> dict[Any, dict[Any, dict[Any, float]]]:
         """`condition_prob_[label][column][value]` is P(value | label). A column goes by its name, or its position."""
         self._require_fitted()
-        columns = getattr(self, "feature_names_in_", range(self.n_features_in_))
+        columns = self._column_names()
         tables = [np.exp(table).tolist() for table in self.feature_log_prob_]
         values = [self._names.get(j, range(len(table[0]))) for j, table in enumerate(tables)]
         return {
@@ -74,6 +74,9 @@ class CategoricalNB(DiscreteNB):
         tags.input_tags.categorical = True
         tags.input_tags.allow_nan = True
         return tags
+
+    def _column_names(self) -> Any:
+        return getattr(self, "feature_names_in_", range(self.n_features_in_))
 
     def _check(self, X: Any, reset: bool, learning: bool) -> Any:
         cells = read_cells(self, X, reset)
@@ -97,11 +100,11 @@ class CategoricalNB(DiscreteNB):
     def _learn_names(self, column: int, values: Array) -> None:
         """Add to a column's values, and move its counts to their new places. Codes seen so far become names."""
         if not self.category_count_:
-            self._names[column] = values
+            self._names[column] = sorted_union(values)
             return
         old = self.category_count_[column]
         used = np.arange(len(self._names[column])) if column in self._names else np.flatnonzero(old.any(0))
-        known = self._names.get(column, used.astype(object))
+        known = self._names.get(column, as_names(used))
         self._names[column] = names = sorted_union(known, values)
         self.category_count_[column] = np.zeros((len(old), len(names)))
         self.category_count_[column][:, places(known, names)] = old[:, used]
@@ -134,7 +137,8 @@ class CategoricalNB(DiscreteNB):
             sizes = np.maximum(sizes, least)
         if sizes.sum() * classes > _MOST_COUNTS:
             raise ValueError(
-                f"Column {sizes.argmax()} has the code {sizes.max() - 1:.0f}, and each smaller code is a category: "
+                f"Column {self._column_names()[sizes.argmax()]!r} has the code {sizes.max() - 1:.0f}, "
+                "and each smaller code is a category: "
                 f"that takes more than {_MOST_COUNTS:,} counts. Pass the column as strings."
             )
         return sizes.astype(np.int64)
@@ -149,9 +153,6 @@ class CategoricalNB(DiscreteNB):
         return categorical.scorer(X, tables, log_prior)
 
 
-def _numbers_among(values: Array) -> Array:
-    """Values in a column that was learned as codes: a number is its own code, and digits stand for their number."""
-    codes = [
-        float(v) if isinstance(v, int | float) or (isinstance(v, str) and v.isdecimal()) else MISSING for v in values
-    ]
-    return np.array(codes, np.float64)
+def _numbers_among(names: Array) -> Array:
+    """Names in a column that was learned as codes: digits stand for their number, and the rest is unseen."""
+    return np.array([float(n) if isinstance(n, str) and n.isdecimal() else MISSING for n in names], np.float64)

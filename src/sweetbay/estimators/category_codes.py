@@ -27,7 +27,16 @@ class Cells(NamedTuple):
         if column in self.names:
             return self.names[column], np.nan_to_num(cells, nan=MISSING).astype(np.int32)
         values, places = encode(cells)
-        return np.array([int(v) if v % 1 == 0 else v for v in values.tolist()], object), places
+        return as_names(values), places
+
+
+def as_names(values: Array) -> Array:
+    """Among names a number is its digits, so that 3, 3.0 and "3" are one value."""
+    names = [
+        (str(int(v)) if v % 1 == 0 else str(v)) if isinstance(v, int | float | np.number) else v
+        for v in values.tolist()
+    ]
+    return np.fromiter(names, object, len(names))
 
 
 def read_cells(estimator: Any, X: Any, reset: bool) -> Cells:
@@ -36,6 +45,8 @@ def read_cells(estimator: Any, X: Any, reset: bool) -> Cells:
         matrix = np.asarray(X)
         # Among strings NumPy would turn numbers and NaN into strings too.
         X = np.array(X, object) if matrix.dtype.kind == "U" and not isinstance(X, np.ndarray) else matrix
+        if X.ndim == 1:
+            raise ValueError("Expected 2D array, got 1D array instead. Reshape your data: one row is [[a, b, c]].")
         if X.dtype.kind in "OUST" and X.ndim == 2 and X.size:
             return _encode_columns(estimator, X, reset, (X[:, j] for j in range(X.shape[1])))
     elif frame is not None and 0 not in frame.shape and not all(d.is_numeric() for d in frame.schema.values()):
@@ -65,5 +76,5 @@ def _encode_columns(estimator: Any, X: Any, reset: bool, columns: Iterator[Any])
             cells.codes[:, j] = np.append(values.astype(np.float64), np.nan).take(places)
         else:
             cells.codes[:, j] = as_codes(places, np.arange(len(values)))
-            cells.names[j] = values.astype(object)
+            cells.names[j] = as_names(values)
     return cells

@@ -211,12 +211,14 @@ class CountVectorizer(AnalysisMixin, BaseEstimator):
 
     def _stack(self, parts: list[Rows], dtype: type) -> Rows:
         rows = stack(parts, len(self._columns), dtype)
-        if self.binary:
+        if self.binary or self.dtype in (bool, np.bool_):
             rows.data.fill(1)
         return rows
 
     def _as_counts(self, parts: list[Rows]) -> Any:
         dtype = np.dtype(np.int32 if self.dtype is None else self.dtype)
+        if dtype.kind not in "biufc" or dtype == np.float16:
+            raise ValueError(f"A sparse matrix cannot hold {dtype}. Choose a dtype such as np.int32 or np.float32.")
         rows = self._stack(parts, np.float64 if dtype.kind == "f" else np.int64)
         if dtype.kind in "iu" and dtype.itemsize < 8 and (top := rows.data.max(initial=0)) > np.iinfo(dtype).max:
             raise ValueError(

@@ -2,7 +2,6 @@
 
 import warnings
 from abc import abstractmethod
-from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -90,7 +89,7 @@ class TermCountNB(DiscreteNB):
         )
 
     def _scorer(self, X: Any, log_prior: Array) -> Scorer:
-        return partial(_score, X, self._term_table(X), log_prior)
+        return multinomial.scorer(X, self._term_table(X), log_prior)
 
 
 def without_residue(counts: Array) -> Array:
@@ -98,7 +97,3 @@ def without_residue(counts: Array) -> Array:
     if counts.min(initial=0) < -1e-9 * max(counts.max(initial=0), 1):
         raise ValueError("sample_weight takes more from a count than the count has.")
     return np.maximum(counts, 0)
-
-
-def _score(X: Any, table: Array, offset: Array, block: slice, out: Array) -> None:
-    multinomial.score(X, block, table, offset, out)

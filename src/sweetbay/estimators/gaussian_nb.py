@@ -1,5 +1,6 @@
 """Naive Bayes for measurements."""
 
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,6 +11,8 @@ from sweetbay.estimators.matrices import canonical
 from sweetbay.estimators.naive_bayes import Batch, NaiveBayes, Scorer, check_prior, checked_table, shares
 from sweetbay.likelihoods import gaussian
 from sweetbay.likelihoods.blocks import is_dense
+
+_COUNTED = "class_count_", "theta_", "var_"
 
 
 class GaussianNB(NaiveBayes):
@@ -28,6 +31,7 @@ class GaussianNB(NaiveBayes):
     _unrounded: dict[str, Array]
     theta_: Array
     var_: Array
+    epsilon_: Any
 
     def __init__(self, *, priors: Any = None, var_smoothing: float = 1e-9) -> None:
         self.priors = priors
@@ -42,6 +46,16 @@ class GaussianNB(NaiveBayes):
         X = super()._check(X, reset, learning)
         return X if is_dense(X) else canonical(X)
 
+    def _resume(self) -> Array:
+        """Go on from the fitted attributes if users have changed them, as one does to let old rows fade."""
+        rows, mean, variance = tables = [self._precise(name) for name in _COUNTED]
+        kept = [getattr(self, "_unrounded", {}).get(name, np.nan) for name in _COUNTED]
+        if not all(map(partial(np.array_equal, equal_nan=True), tables, kept)):
+            weight = rows[:, None] * ~np.isnan(mean)
+            self._moments = gaussian.Moments(weight, np.nan_to_num(mean), weight * (variance - self.epsilon_))
+            self._unweighted = self._moments.pooled()
+        return rows
+
     def _add(self, batch: Batch) -> None:
         moments = gaussian.count(batch.X, batch.labels, batch.weights, batch.classes)
         if batch.weighted:
@@ -51,7 +65,7 @@ class GaussianNB(NaiveBayes):
         dtype: Any = np.float32 if batch.X.dtype == np.float32 else np.float64
         if batch.old_places is not None:
             moments = gaussian.Moments(*map(batch.widen, self._moments)).merge(moments)
-            unweighted, dtype = self._unweighted.merge(unweighted), self.theta_.dtype
+            unweighted, dtype = self._unweighted.merge(unweighted), np.result_type(np.asarray(self.theta_), np.float32)
         self._moments, self._unweighted = moments, unweighted
         mean, variance = moments.mean, moments.variance
         unseen = (moments.weight == 0) & (self.class_count_ > 0)[:, None]
@@ -83,9 +97,6 @@ class GaussianNB(NaiveBayes):
         if table.dtype == np.float32 and (unrounded := getattr(self, "_unrounded", {}).get(name)) is not None:
             return unrounded if np.array_equal(unrounded.astype(np.float32), table, equal_nan=True) else table
         return table
-
-    def _class_weights(self) -> Array:
-        return self._precise("class_count_")
 
     def _log_prior(self) -> Array:
         with np.errstate(divide="ignore"):

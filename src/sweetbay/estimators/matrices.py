@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
+from narwhals.dependencies import is_pandas_dataframe
 from sklearn import get_config
 from sklearn.utils.validation import validate_data
 
@@ -13,7 +14,7 @@ from sweetbay.text.rows import Rows
 _FEW_ROWS = 32
 
 
-def check_matrix(estimator: Any, X: Any, reset: bool, dtype: Any = "numeric") -> Any:
+def check_matrix(estimator: Any, X: Any, reset: bool) -> Any:
     """`X` as a 2-D array or CSR matrix. Record its width and column names if `reset`, and else compare them.
 
     Values are not looked at: kernels do that in the one pass that they make anyway.
@@ -27,8 +28,17 @@ def check_matrix(estimator: Any, X: Any, reset: bool, dtype: Any = "numeric") ->
             return X
         if X.shape[1] == getattr(estimator, "n_features_in_", None) and not hasattr(estimator, "feature_names_in_"):
             return X
-    X = validate_data(estimator, X, reset=reset, accept_sparse="csr", dtype=dtype, ensure_all_finite=False)
-    return X.astype(np.float64) if dtype == "numeric" and X.dtype.kind not in "fiub" else X
+    if is_pandas_dataframe(X) and any(dtype.kind == "O" for dtype in X.dtypes):
+        X = X.apply(_as_numbers)
+    X = validate_data(estimator, X, reset=reset, accept_sparse="csr", ensure_all_finite=False)
+    return X if X.dtype.kind in "fiub" else X.astype(np.float64)
+
+
+def _as_numbers(column: Any) -> Any:
+    try:
+        return column.to_numpy(np.float64, na_value=np.nan)
+    except ValueError as error:
+        raise ValueError(f"Column {column.name!r} must hold numbers: {error}. Classifier takes any table.") from None
 
 
 def canonical(X: Any) -> Any:
@@ -48,7 +58,7 @@ def as_sparse(rows: Rows, width: int) -> Any:
     if shape[0] <= _FEW_ROWS and rows.indices.dtype == np.int32:
         # SciPy's constructor takes longer than counting a few documents does.
         matrix = container.__new__(container)
-        vars(matrix).update(vars(_empty(container, shape)), **rows._asdict())
+        vars(matrix).update(vars(_empty(container, shape, rows.data.dtype)), **rows._asdict())
     else:
         matrix = container(tuple(rows), shape=shape)
     matrix.has_canonical_format = True
@@ -56,5 +66,5 @@ def as_sparse(rows: Rows, width: int) -> Any:
 
 
 @lru_cache(maxsize=64)
-def _empty(container: Any, shape: tuple[int, int]) -> Any:
-    return container(shape)
+def _empty(container: Any, shape: tuple[int, int], dtype: Any) -> Any:
+    return container(shape, dtype=dtype)

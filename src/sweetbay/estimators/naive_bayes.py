@@ -120,13 +120,14 @@ class NaiveBayes(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
         weights = _check_weights(sample_weight, len(labels))
         batch = Batch(X, labels, weights, sample_weight is not None, old_places, len(known))
         rows = posterior.class_weights(labels, weights, len(known))
-        self.classes_, self.class_count_ = known, rows if first else rows + batch.widen(self._class_weights())
+        self.classes_, self.class_count_ = known, rows if first else rows + batch.widen(self._resume())
         if self.class_count_.min() < 0:
             raise ValueError("sample_weight takes more from a class than the class has.")
         self._add(batch)
         return self
 
-    def _class_weights(self) -> Array:
+    def _resume(self) -> Array:
+        """Get ready to add to earlier batches, and return their `class_count_`."""
         return self.class_count_
 
     def _prepare(self, X: Any) -> tuple[Any, Scorer, Array]:

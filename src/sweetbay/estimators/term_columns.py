@@ -61,6 +61,8 @@ class TermColumns:
                     raise ValueError(f"Duplicate term in vocabulary: {term!r}")
         if not vocabulary:
             raise ValueError("empty vocabulary passed to fit")
+        if len(set(vocabulary.values())) < len(vocabulary):
+            raise ValueError("Vocabulary contains repeated indices.")
         _in_column_order(vocabulary)
         return cls(vocabulary)
 
@@ -80,10 +82,11 @@ class TermColumns:
         return terms.tolist() if isinstance(terms, Vocabulary) else _in_column_order(terms)
 
     def for_scanner(self) -> Vocabulary | None:
-        """None if a term is no string."""
+        """None if a term is no string, or two share a column."""
         if not isinstance(self._current(), Vocabulary):
             terms = self.tolist()
-            self._compiled = Vocabulary.of(terms) if all(isinstance(term, str) for term in terms) else None
+            fit = all(isinstance(term, str) for term in terms) and len(set(self.mapping().values())) == len(terms)
+            self._compiled = Vocabulary.of(terms) if fit else None
             self._mapping.changed = False  # type: ignore[union-attr]
         return self._compiled
 
@@ -100,10 +103,10 @@ class TermColumns:
 
 
 def _in_column_order(mapping: Mapping[Any, int]) -> list[Any]:
-    by_column = {column: term for term, column in mapping.items()}
-    if len(by_column) != len(mapping):
-        raise ValueError("Vocabulary contains repeated indices.")
-    try:
-        return [by_column[column] for column in range(len(mapping))]
-    except KeyError as error:
-        raise ValueError(f"Vocabulary of size {len(mapping)} doesn't contain index {error}.") from None
+    terms = sorted(mapping, key=mapping.__getitem__)
+    for term in terms[:1] + terms[-1:]:
+        if mapping[term] not in range(len(terms)):
+            raise ValueError(
+                f"Vocabulary of size {len(terms)} has no column {mapping[term]} for {term!r}. Renumber it."
+            )
+    return terms

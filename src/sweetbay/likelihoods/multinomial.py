@@ -1,11 +1,12 @@
 """Counts of terms: P(row | c) is proportional to the product of P(term | c) ** count."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from sweetbay.compute.kernel import Array, at, kernel
+from sweetbay.compute.kernel import Array, at, kernel, summing_kernel
 from sweetbay.compute.threads import in_threads, split
 from sweetbay.likelihoods import blocks
 
@@ -48,9 +49,43 @@ def log_shares(counts: Array, alpha: Array, totals: Array) -> Array:
     return table
 
 
+def scorer(X: Any, table: Array, offset: Array) -> Callable[[slice, Array], None]:
+    """Rows that are mostly not 0 are multiplied out. That fails on an infinity, which `score` then handles."""
+    if not blocks.is_dense(X) or len(X) < 8 or np.count_nonzero(X[:: len(X) // 8]) < X.shape[1]:
+        return lambda block, out: score(X, block, table, offset, out)
+    by_class = np.ascontiguousarray(table.T)
+
+    def multiply(block: slice, out: Array) -> None:
+        _multiply(blocks.dense(X, block), by_class, offset, out)
+        if not np.isfinite(out).all():
+            score(X, block, table, offset, out)
+
+    return multiply
+
+
 def score(X: Any, block: slice, table: Array, offset: Array, out: Array, threshold: float | None = None) -> None:
     """out[row] = offset + the sum of count * table[term]."""
     _sum_rows(*blocks.nonzeros(X, block, threshold, signed=True), table, offset, out)
+
+
+@summing_kernel
+def _multiply(X: Array, by_class: Array, offset: Array, out: Array) -> None:
+    """Three rows and three classes at a time, so that each number loaded is used three times."""
+    last_row, last_class = len(X) - 1, len(offset) - 1
+    for band in range(0, len(X), 24):
+        for first in range(0, len(offset), 3):
+            a, b, c = at(first), at(min(first + 1, last_class)), at(min(first + 2, last_class))
+            for row in range(band, min(band + 24, len(X)), 3):
+                r, s, t = at(row), at(min(row + 1, last_row)), at(min(row + 2, last_row))
+                ra = rb = rc = sa = sb = sc = ta = tb = tc = 0.0
+                for j in range(X.shape[1]):
+                    u, v, w = by_class[a, j], by_class[b, j], by_class[c, j]
+                    ra, rb, rc = ra + X[r, j] * u, rb + X[r, j] * v, rc + X[r, j] * w
+                    sa, sb, sc = sa + X[s, j] * u, sb + X[s, j] * v, sc + X[s, j] * w
+                    ta, tb, tc = ta + X[t, j] * u, tb + X[t, j] * v, tc + X[t, j] * w
+                out[r, a], out[r, b], out[r, c] = ra + offset[a], rb + offset[b], rc + offset[c]
+                out[s, a], out[s, b], out[s, c] = sa + offset[a], sb + offset[b], sc + offset[c]
+                out[t, a], out[t, b], out[t, c] = ta + offset[a], tb + offset[b], tc + offset[c]
 
 
 @kernel

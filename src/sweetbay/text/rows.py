@@ -8,7 +8,7 @@ import numpy as np
 from sweetbay.compute.kernel import Array, as_int, at, kernel
 from sweetbay.compute.threads import in_threads
 
-_DIGIT_BITS = 11
+DIGIT_BITS = 11
 _ZERO = np.zeros(1, np.int64)
 _INT32_MAX = np.iinfo(np.int32).max
 
@@ -45,12 +45,12 @@ def stack(parts: Sequence[Rows], width: int, dtype: type) -> Rows:
     data: Array = np.empty(starts[-1], dtype)
     indices = np.empty(starts[-1], index_type)
     bits = max((width - 1).bit_length(), 1)
-    passes = -(-bits // _DIGIT_BITS)
+    passes = -(-bits // DIGIT_BITS)
 
     def sort(number: int) -> Array:
         part, place = parts[number], slice(starts[number], starts[number + 1])
         size = len(part.data)
-        scratch = np.empty((2, size), np.uint64), np.empty(size, np.int32), np.empty(1 << _DIGIT_BITS, np.int64)
+        scratch = np.empty((2, size), np.uint64), np.empty(size, np.int32), np.empty(1 << DIGIT_BITS, np.int64)
         _sort_rows(*part, passes, -(-bits // passes), *scratch, part.indptr.copy(), data[place], indices[place])
         return part.indptr[1:] + place.start
 
@@ -64,6 +64,26 @@ def add_frequencies(data: Array, indices: Array, frequencies: Array) -> None:
     for i in range(len(data)):
         frequencies[at(indices[i]), 0] += data[i] != 0
         frequencies[at(indices[i]), 1] += data[i]
+
+
+@kernel
+def sort_by_high_half(items: Array, size: int, passes: int, bits: int, places: Array) -> None:
+    """A stable radix sort of `items[0, :size]`, `bits` at a time. The result is in `items[passes % 2]`."""
+    digits = np.uint64((1 << bits) - 1)
+    for turn in range(passes):
+        source, target, shift = at(turn & 1), at(~turn & 1), np.uint64(32 + turn * bits)
+        for digit in range(1 << bits):
+            places[digit] = 0
+        for i in range(size):
+            places[items[source, i] >> shift & digits] += 1
+        total = 0
+        for digit in range(1 << bits):
+            places[digit], total = total, total + places[digit]
+        for i in range(size):
+            item = items[source, i]
+            place = places[item >> shift & digits]
+            places[item >> shift & digits] = place + 1
+            items[target, at(place)] = item
 
 
 @kernel
@@ -110,25 +130,12 @@ def _sort_rows(
     new_indices: Array,
 ) -> None:
     """Radix-sort all entries by index, then deal them back to their rows. No branch depends on the data."""
-    half, digits = np.uint64(32), np.uint64((1 << bits) - 1)
+    half = np.uint64(32)
     for row in range(len(indptr) - 1):
         for i in range(indptr[row], indptr[row + 1]):
             items[0, at(i)] = np.uint64(indices[at(i)]) << half | np.uint64(i)
             row_of[at(i)] = row
-    for turn in range(passes):
-        source, target, shift = at(turn & 1), at(~turn & 1), np.uint64(32 + turn * bits)
-        for digit in range(1 << bits):
-            places[digit] = 0
-        for i in range(len(data)):
-            places[items[source, i] >> shift & digits] += 1
-        total = 0
-        for digit in range(1 << bits):
-            places[digit], total = total, total + places[digit]
-        for i in range(len(data)):
-            item = items[source, i]
-            place = places[item >> shift & digits]
-            places[item >> shift & digits] = place + 1
-            items[target, at(place)] = item
+    sort_by_high_half(items, len(data), passes, bits, places)
     for i in range(len(data)):
         item = items[at(passes & 1), i]
         origin = np.uint32(item)

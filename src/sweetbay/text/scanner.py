@@ -10,6 +10,7 @@ from sweetbay.text.folding import BLOCK
 from sweetbay.text.spans import GAP, PADDING, SPACE, Spans, Texts
 from sweetbay.text.vocabulary import Vocabulary
 
+_WITH_SPACES = np.array([-1, 1])
 _HIGH_BITS = np.uint64(0x8080808080808080)
 
 
@@ -18,6 +19,10 @@ class Terms(NamedTuple):
 
     spans: Spans
     indptr: Array
+
+    def take(self, kept: Array) -> "Terms":
+        """Only the spans at these positions, which are in order."""
+        return Terms(self.spans.take(kept), kept.searchsorted(self.indptr))
 
 
 def words(folded: Texts, shortest: int = 1) -> Terms:
@@ -30,8 +35,7 @@ def words(folded: Texts, shortest: int = 1) -> Terms:
 
 
 def without(terms: Terms, unwanted: Vocabulary) -> Terms:
-    kept = np.flatnonzero(unwanted.find(terms.spans) < 0)
-    return Terms(terms.spans.take(kept), kept.searchsorted(terms.indptr))
+    return terms.take(np.flatnonzero(unwanted.find(terms.spans) < 0))
 
 
 def word_ngrams(terms: Terms, least: int, most: int) -> Terms:
@@ -45,10 +49,17 @@ def word_ngrams(terms: Terms, least: int, most: int) -> Terms:
     return Terms(Spans(joined.data, bounds[: indptr[-1]]), indptr)
 
 
-def word_pieces(terms: Terms, least: int, most: int) -> Terms:
-    """Each run of `least` to `most` characters in a word with a space on both sides. A shorter word counts whole."""
-    joined = terms.spans.joined(SPACE)
-    return _pieces(Terms(Spans(joined.data, joined.bounds + np.array([-1, 1])), terms.indptr), least, most, True)
+def word_pieces(terms: Terms, least: int, most: int, shortest: int = 1) -> Terms:
+    """Each run of `least` to `most` characters in a word with a space on both sides. A shorter word counts whole.
+
+    Words of under `shortest` characters are left out.
+    """
+    data, bounds = terms.spans.joined(SPACE)
+    indptr = terms.indptr
+    if shortest > 1:
+        offsets, indptr = np.append(bounds[:, 0], len(data))[indptr], np.zeros(len(indptr), np.int64)
+        _keep_long_words(data, offsets, shortest, bounds, indptr)
+    return _pieces(Terms(Spans(data, bounds[: indptr[-1]] + _WITH_SPACES), indptr), least, most, True)
 
 
 def text_pieces(folded: Texts, least: int, most: int) -> Terms:

@@ -1,7 +1,7 @@
 """Strings as spans of one byte buffer, so that no Python object is made for each."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -25,10 +25,31 @@ class Texts(NamedTuple):
             encoded = list(map(str.encode, strings))
         except UnicodeEncodeError:  # A Python string may hold a lone surrogate.
             encoded = [string.encode("utf-8", "surrogatepass") for string in strings]
+        return cls.of_bytes(encoded)
+
+    @classmethod
+    def of_bytes(cls, encoded: list[Any]) -> Self:
         offsets = np.zeros(len(encoded) + 1, np.int64)
         np.add.accumulate(np.fromiter(map(len, encoded), np.int64, len(encoded)), out=offsets[1:])
-        encoded.append(bytes(PADDING))
         return cls(np.frombuffer(b"".join(encoded), np.uint8), offsets)
+
+    @property
+    def size(self) -> int:
+        return len(self.offsets) - 1
+
+    def part(self, rows: slice) -> "Texts":
+        return Texts(self.data, self.offsets[rows.start : rows.stop + 1])
+
+    def take(self, rows: Array) -> "Texts":
+        view, offsets = self.data.data, self.offsets
+        return Texts.of_bytes(
+            [view[a:b] for a, b in zip(offsets[rows].tolist(), offsets[rows + 1].tolist(), strict=True)]
+        )
+
+    def followed_by(self, other: "Texts") -> "Texts":
+        both = Texts.of_bytes([texts.data.data[texts.offsets[0] : texts.offsets[-1]] for texts in (self, other)])
+        lengths = np.concatenate([[0], np.diff(self.offsets), np.diff(other.offsets)])
+        return Texts(both.data, lengths.cumsum())
 
     def spans(self) -> "Spans":
         """A copy with the padding that spans need."""
@@ -45,6 +66,11 @@ class Spans(NamedTuple):
 
     data: Array
     bounds: Array
+
+    @classmethod
+    def of_cells(cls, cells: Array) -> "Spans":
+        """The bytes of each cell of an array."""
+        return Texts(np.ascontiguousarray(cells).view(np.uint8), np.arange(len(cells) + 1) * cells.itemsize).spans()
 
     def take(self, chosen: Array) -> "Spans":
         return Spans(self.data, self.bounds.take(chosen, axis=0))

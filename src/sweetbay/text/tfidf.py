@@ -37,7 +37,10 @@ def weigh(rows: Rows, idf: Array | None, sublinear: bool, norm: str | None, out:
         return _weigh(rows.data, rows.indices, indptr, factors, sublinear, _POWERS[norm], out)
 
     if not all(in_threads(weigh_part, split(len(rows.indptr) - 1, len(rows.data)))):
-        raise ValueError("Input X contains NaN or infinity" + (", or a negative count." if sublinear else "."))
+        raise ValueError(
+            "Input X contains NaN, infinity or a value too large to square"
+            + (", or a negative count." if sublinear else ".")
+        )
 
 
 @kernel

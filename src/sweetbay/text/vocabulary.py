@@ -19,7 +19,7 @@ _BATCH = 128  # Slots are prefetched for this many terms, and then probed.
 _LOW_BYTES = np.array([(1 << 8 * n) - 1 for n in range(9)], np.uint64)
 _LOW_HALF = np.uint64(0xFFFFFFFF)
 _ODD = np.uint64(0x9E3779B97F4A7C15)
-_MOST_TERMS = 2**31 - 1
+_MOST_TERMS = 2**30
 
 # No result depends on the hash, so a fresh seed costs nothing and keeps crafted text from filling one run of slots.
 _SEED = np.array([secrets.randbits(64), secrets.randbits(64)], np.uint64)
@@ -35,7 +35,8 @@ class Vocabulary:
 
     def __init__(self, room: int = 256, byte_room: int = 2048) -> None:
         self._size = 0
-        self._allocate(room, byte_room)
+        self._slots, self._offsets = _tables(room)
+        self._data = np.empty(byte_room + PADDING, np.uint8)
 
     @classmethod
     def of_spans(cls, spans: Spans) -> Self:
@@ -51,8 +52,11 @@ class Vocabulary:
         return self._size
 
     def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, tuple(self.texts())
+
+    def texts(self) -> Texts:
         offsets = self._offsets[: self._size + 1]
-        return _unpickle, (self._data[: offsets[-1]], offsets)
+        return Texts(self._data[: offsets[-1]], offsets)
 
     def terms(self) -> Spans:
         offsets = self._offsets[: self._size + 1]
@@ -77,6 +81,16 @@ class Vocabulary:
                 return ids
             self._grow(int(spans.bounds[done, 1] - spans.bounds[done, 0]))
 
+    def reserve(self, terms: int) -> None:
+        """Make room for this many terms in all, in one step."""
+        if terms >= len(self._offsets):
+            if terms > _MOST_TERMS:
+                raise ValueError(f"A vocabulary holds at most {_MOST_TERMS:,} terms.")
+            slots, offsets = _tables(terms)
+            offsets[: self._size + 1] = self._offsets[: self._size + 1]
+            _rehash(self._slots, _SEED, slots)
+            self._slots, self._offsets = slots, offsets
+
     def take(self, ids: Array) -> "Vocabulary":
         """The chosen terms, numbered anew."""
         return Vocabulary.of_spans(self.terms().take(ids))
@@ -89,12 +103,6 @@ class Vocabulary:
         keys = np.empty((_BATCH, 3), np.uint64)
         return _probe(*spans, start, learn, _SEED, self._slots, self._data, self._offsets, self._size, keys, ids)
 
-    def _allocate(self, room: int, byte_room: int) -> None:
-        slots = 1 << max(2 * room - 1, 63).bit_length()
-        self._slots = np.zeros((slots, 2), np.uint64)
-        self._offsets = np.zeros(min(slots // 2, _MOST_TERMS) + 1, np.int64)
-        self._data = np.empty(byte_room + PADDING, np.uint8)
-
     def _grow(self, length: int) -> None:
         """Make room for one more term, of `length` bytes."""
         used = int(self._offsets[self._size])
@@ -103,12 +111,13 @@ class Vocabulary:
             data[:used] = self._data[:used]
             self._data = data
         if self._size == len(self._offsets) - 1:
-            if self._size == _MOST_TERMS:
-                raise ValueError(f"A vocabulary holds at most {_MOST_TERMS:,} terms.")
-            slots, offsets, data = self._slots, self._offsets, self._data
-            self._allocate(self._size * (4 if self._size < 1 << 16 else 2), 0)
-            self._offsets[: len(offsets)], self._data = offsets, data
-            _rehash(slots, _SEED, self._slots)
+            self.reserve(self._size * (4 if self._size < 1 << 16 else 2))
+
+
+def _tables(room: int) -> tuple[Array, Array]:
+    """Slots that `room` terms leave half empty, and those terms' offsets."""
+    slots = 1 << max(2 * room - 1, 63).bit_length()
+    return np.zeros((slots, 2), np.uint64), np.zeros(slots // 2 + 1, np.int64)
 
 
 def _unpickle(data: Array, offsets: Array) -> Vocabulary:
