@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import drop_ins, footprint
+from benchmarks import classifier, drop_ins, footprint
 from benchmarks.datasets import DATA
 
 SUITES = {
@@ -12,6 +12,10 @@ SUITES = {
         drop_ins.vectorizers,
         drop_ins.models,
         drop_ins.small,
+        classifier.accuracy,
+        classifier.few_rows,
+        classifier.speed,
+        classifier.size,
         footprint.memory,
         footprint.compiling,
     ]

@@ -9,6 +9,9 @@ import pyarrow.parquet as pq
 
 DATA = Path(os.environ.get("SWEETBAY_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
+LONG_TEXTS = ["20newsgroups", "imdb", "reuters8"]
+SHORT_TEXTS = ["sst2", "rt-polarity", "trec-questions", "banking77", "sms-spam", "germeval", "thucnews-titles"]
+
 
 class Split(NamedTuple):
     train: list

@@ -10,24 +10,30 @@ if TYPE_CHECKING:
     from sweetbay import probability as probability
     from sweetbay.estimators.bernoulli_nb import BernoulliNB as BernoulliNB
     from sweetbay.estimators.categorical_nb import CategoricalNB as CategoricalNB
+    from sweetbay.estimators.classifier import Classifier as Classifier
+    from sweetbay.estimators.classifier import load as load
     from sweetbay.estimators.complement_nb import ComplementNB as ComplementNB
     from sweetbay.estimators.count_vectorizer import CountVectorizer as CountVectorizer
     from sweetbay.estimators.gaussian_nb import GaussianNB as GaussianNB
     from sweetbay.estimators.multinomial_nb import MultinomialNB as MultinomialNB
     from sweetbay.estimators.tfidf_transformer import TfidfTransformer as TfidfTransformer
     from sweetbay.estimators.tfidf_vectorizer import TfidfVectorizer as TfidfVectorizer
+    from sweetbay.evaluation.evaluate import evaluate as evaluate
 
 __version__ = "0.1.0"
 
 _HOMES = {
     "BernoulliNB": "estimators.bernoulli_nb",
     "CategoricalNB": "estimators.categorical_nb",
+    "Classifier": "estimators.classifier",
     "ComplementNB": "estimators.complement_nb",
     "CountVectorizer": "estimators.count_vectorizer",
     "GaussianNB": "estimators.gaussian_nb",
     "MultinomialNB": "estimators.multinomial_nb",
     "TfidfTransformer": "estimators.tfidf_transformer",
     "TfidfVectorizer": "estimators.tfidf_vectorizer",
+    "evaluate": "evaluation.evaluate",
+    "load": "estimators.classifier",
     "probability": "probability",
 }
 __all__ = list(_HOMES)

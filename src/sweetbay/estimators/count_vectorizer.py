@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Mapping
 from numbers import Integral
-from pathlib import PurePath
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -25,7 +24,6 @@ from sweetbay.text.rows import Rows, stack
 from sweetbay.text.term_index import TermIndex
 from sweetbay.text.vocabulary import Vocabulary
 
-_PATH = p.Rule("a pathlib.Path to a file", lambda value: isinstance(value, PurePath))
 _PAIR = p.Rule(
     "a tuple of two integers",
     lambda value: (
@@ -58,7 +56,7 @@ class CountVectorizer(AnalysisMixin, BaseEstimator):
         "lowercase": p.BOOLEAN,
         "preprocessor": p.NONE | p.CALLABLE,
         "tokenizer": p.NONE | p.CALLABLE,
-        "stop_words": p.NONE | p.one_of("english") | p.COLLECTION | _PATH,
+        "stop_words": p.STOP_WORDS,
         "token_pattern": p.NONE | p.STRING,
         "ngram_range": _PAIR,
         "analyzer": p.one_of("word", "char", "char_wb") | p.CALLABLE,

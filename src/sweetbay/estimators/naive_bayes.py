@@ -1,22 +1,21 @@
 """What the five naive Bayes estimators share. A model supplies two steps: add a batch, and score rows."""
 
-import warnings
 from abc import ABCMeta, abstractmethod
 from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.exceptions import DataConversionWarning, NotFittedError
+from sklearn.exceptions import NotFittedError
 
 from sweetbay.columns.encoding import places
-from sweetbay.columns.frames import as_column, as_frame
 from sweetbay.columns.labels import encode_labels, joint_classes
 from sweetbay.compute.kernel import Array
 from sweetbay.compute.threads import in_threads
 from sweetbay.estimators.fitting import learns
 from sweetbay.estimators.matrices import check_matrix
 from sweetbay.estimators.parameters import Rule
+from sweetbay.estimators.targets import as_vector, declared_classes
 from sweetbay.likelihoods import posterior
 from sweetbay.likelihoods.blocks import blocks
 
@@ -109,10 +108,10 @@ class NaiveBayes(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
 
     def _learn(self, X: Any, y: Any, sample_weight: Any, declared: Any, first: bool) -> Self:
         X = self._check(X, reset=first, learning=True)
-        classes, labels = encode_labels(_as_vector(y, type(self).__name__))
+        classes, labels = encode_labels(as_vector(y, self))
         if len(labels) != X.shape[0]:
             raise ValueError(f"Found input variables with inconsistent numbers of samples: {[X.shape[0], len(labels)]}")
-        known = classes if declared is None else joint_classes(encode_labels(_listed(declared))[0], classes)
+        known = classes if declared is None else joint_classes(declared_classes(declared), classes)
         known = known if first else joint_classes(self.classes_, known)
         if len(known) > len(classes):
             labels = places(classes, known).take(labels)
@@ -172,25 +171,6 @@ def check_prior(prior: Any, classes: int) -> Array:
     if not (prior.min() >= 0 and 0 < prior.sum() < np.inf):
         raise ValueError("Priors must be non-negative, and one must be above 0.")
     return prior
-
-
-def _listed(classes: Any) -> Any:
-    return list(classes) if isinstance(classes, set | frozenset | range) else classes
-
-
-def _as_vector(y: Any, owner: str) -> Any:
-    if y is None:
-        raise ValueError(f"This {owner} estimator requires y to be passed, but the target y is None.")
-    nested = isinstance(y, list | tuple) and len(y) and isinstance(y[0], list | tuple | np.ndarray)
-    if not isinstance(y, np.ndarray | list | tuple) and as_frame(y) is None and as_column(y) is not y:
-        return y
-    if nested or not isinstance(y, list | tuple):
-        y = np.asarray(y)
-        if y.ndim == 2 and y.shape[1] == 1:
-            message = "A column-vector y was passed when a 1d array was expected. Please change it to (n_samples,)."
-            warnings.warn(message, DataConversionWarning, stacklevel=5)
-            return y.ravel()
-    return y
 
 
 def _check_weights(sample_weight: Any, rows: int) -> Array:

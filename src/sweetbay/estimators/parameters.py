@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from numbers import Integral, Real
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,6 +36,7 @@ SHARE = Rule(
 )
 COLLECTION = Rule("a collection", lambda value: hasattr(value, "__iter__") and not isinstance(value, str | bytes))
 ARRAY = Rule("an array", lambda value: hasattr(value, "__len__") and not isinstance(value, str | bytes | set | Mapping))
+STOP_WORDS = NONE | one_of("english") | COLLECTION | Rule("a pathlib.Path", lambda value: isinstance(value, PurePath))
 
 
 def check_parameters(estimator: Any, rules: Mapping[str, Rule]) -> None:

@@ -1,0 +1,123 @@
+"""Texts, a table or a 2-D array, as users hold them -> named Arrow columns."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from narwhals.dependencies import is_into_series, is_pandas_like_series
+
+from sweetbay.columns.frames import as_frame, is_missing
+from sweetbay.text.spans import Texts
+
+ONE_TEXT = "text"  # The name of the one column of a list of texts.
+
+
+class Table(NamedTuple):
+    columns: dict[str, Any]  # As they came. `to_arrow` converts the ones that are needed.
+    rows: int
+    named: bool  # Whether the names are the user's own.
+
+    def head(self, rows: int) -> dict[str, Any]:
+        return {name: getattr(column, "iloc", column)[:rows] for name, column in self.columns.items()}
+
+
+def as_table(data: Any) -> Table:
+    """Also takes a dict of columns, or a list of rows that are dicts or lists. Unnamed columns are x0, x1 and so on."""
+    if isinstance(data, Table):
+        return data
+    if isinstance(data, list) and data and isinstance(data[0], str):
+        return Table({ONE_TEXT: data}, len(data), False)
+    if isinstance(data, str | bytes):
+        raise ValueError("Expected a list of texts or a table, got one string. Pass [text] for one text.")
+    if isinstance(data, pa.Table | pa.RecordBatch):
+        return _named(data.schema.names, data.columns)
+    if is_into_series(data) or isinstance(data, pa.Array):
+        return Table({ONE_TEXT: data}, len(data), False)
+    if hasattr(data, "iloc") and hasattr(data, "columns"):
+        return _named(list(data.columns), [column for _, column in data.items()])
+    if (frame := as_frame(data)) is not None:
+        return _named(frame.columns, [column.to_native() for column in frame.iter_columns()])
+    if isinstance(data, Mapping):
+        if any(isinstance(column, str) or not hasattr(column, "__len__") for column in data.values()):
+            raise ValueError("A dict must hold a list for each column. Pass [row] for one row.")
+        return _named(list(data), list(data.values()))
+    if hasattr(data, "tocsr"):
+        raise TypeError("Sparse input is not supported: pass the texts themselves, or use MultinomialNB on counts.")
+    if hasattr(data, "__array__"):
+        return _from_array(np.asarray(data))
+    if hasattr(data, "collect") or hasattr(data, "__fspath__") or not hasattr(data, "__iter__"):
+        raise TypeError(f"Expected a list of texts or a table in memory, got a {type(data).__name__}.")
+    return _from_rows(list(data))
+
+
+def to_arrow(column: Any) -> pa.Array:
+    if isinstance(column, pa.Array):
+        return column
+    if isinstance(column, pa.ChunkedArray):
+        # Chunks of plain strings overflow at 2 GB when they are joined.
+        return (column.cast(pa.large_string()) if column.type == pa.string() else column).combine_chunks()
+    if is_pandas_like_series(column) and column.dtype != object:
+        return _or_as_strings(lambda: to_arrow(pa.array(column)), column)
+    if hasattr(column, "to_arrow"):
+        return to_arrow(column.to_arrow())
+    if isinstance(column, np.ndarray) and column.dtype.kind in "fiubmM":
+        return pa.array(column.astype(np.float64) if column.dtype.kind == "f" and column.itemsize != 4 else column)
+    cells = column.tolist() if hasattr(column, "tolist") else list(column)
+    if set(map(type, cells)) <= {str}:
+        return from_texts(Texts.of(cells))
+    return _or_as_strings(lambda: to_arrow(pa.array(cells, from_pandas=True)), cells)
+
+
+def from_texts(texts: Texts) -> pa.Array:
+    return pa.LargeStringArray.from_buffers(texts.size, pa.py_buffer(texts.offsets), pa.py_buffer(texts.data))
+
+
+def _or_as_strings(convert: Callable[[], pa.Array], cells: Any) -> pa.Array:
+    """A column of mixed types, as a spreadsheet gives, holds strings."""
+    try:
+        return convert()
+    except (pa.ArrowException, UnicodeError, OverflowError, TypeError):
+        return from_texts(Texts.of(["" if is_missing(cell) else str(cell) for cell in cells]))
+
+
+def _named(names: Sequence[Any], columns: Sequence[Any]) -> Table:
+    named = list(names) != list(range(len(names)))
+    names = [str(name) if named else f"x{name}" for name in names]
+    if len(set(names)) < len(names):
+        raise ValueError(f"Two columns are called {Counter(names).most_common(1)[0][0]!r}. Rename one.")
+    if not names:
+        raise ValueError("The table has no columns.")
+    if len(lengths := set(map(len, columns))) > 1:
+        raise ValueError(f"The columns differ in length: from {min(lengths)} to {max(lengths)} cells.")
+    return Table(dict(zip(names, columns, strict=True)), lengths.pop(), named)
+
+
+def _from_array(array: np.ndarray) -> Table:
+    if array.dtype.kind == "c":
+        raise ValueError("Complex data not supported")
+    if array.ndim == 1 and array.dtype.kind in "OUST":
+        return _from_rows(array.tolist())
+    if array.ndim != 2:
+        raise ValueError(
+            f"Expected 2D array, got {array.ndim}D array instead. Reshape your data: array.reshape(-1, 1) is one "
+            "column, and array.reshape(1, -1) one row."
+        )
+    if not array.shape[1]:
+        raise ValueError(f"Found array with 0 feature(s) (shape={array.shape}) while a minimum of 1 is required.")
+    return _named(range(array.shape[1]), list(array.T))
+
+
+def _from_rows(rows: list[Any]) -> Table:
+    first = next((row for row in rows if not is_missing(row)), "")
+    if isinstance(first, str | bytes):
+        return Table({ONE_TEXT: rows}, len(rows), False)
+    if isinstance(first, Mapping):
+        names = list(dict.fromkeys(name for row in rows for name in row))
+        return _named(names, [[row.get(name) for row in rows] for name in names])
+    if not hasattr(first, "__len__"):
+        return _from_array(np.zeros(len(rows)))
+    if len(widths := set(map(len, rows))) > 1:
+        raise ValueError(f"The rows differ in length: from {min(widths)} to {max(widths)} cells.")
+    return _named(range(len(first)), list(zip(*rows, strict=True)))

@@ -1,0 +1,166 @@
+"""The self-tuning classifier, as a scikit-learn estimator."""
+
+import copy
+from collections.abc import Iterable, Mapping
+from pathlib import Path, PurePath
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+from sweetbay.columns.documents import as_documents, each
+from sweetbay.compute.kernel import Array
+from sweetbay.estimators import parameters as p
+from sweetbay.estimators.fitting import learns
+from sweetbay.estimators.targets import as_vector, declared_classes
+from sweetbay.model import explaining, model_file, schema
+from sweetbay.model.explanation import Explanation
+from sweetbay.model.model import Model, Settings
+from sweetbay.storage import FilePath
+
+_DICT = p.Rule("a dict", lambda value: isinstance(value, Mapping))
+
+
+class Classifier(ClassifierMixin, BaseEstimator):
+    """Naive Bayes for texts and tables, with nothing to tune.
+
+    X is a list or column of strings, a pandas, polars or Arrow table, a list of dicts, or a 2-D array.
+
+    columns: a dict from a column's name to "text", "number", "category", "date" or "ignore". The rest are inferred.
+    priors: how common each class will be, as "uniform", a dict by label or a list. By default, as in the rows learned.
+    stop_words: "english", a collection, or a `pathlib.Path` to a UTF-8 file with a word a line.
+
+    >>> model = Classifier().fit(["cheap pills", "cheap cheap offer", "team lunch"], ["spam", "spam", "ham"])
+    >>> model.predict(["Lunch with the team?"]).tolist()
+    ['ham']
+    >>> model.explain("CHEAP lunch").contributions[0].text
+    'CHEAP'
+    """
+
+    _rules: ClassVar = {
+        "columns": p.NONE | _DICT,
+        "priors": p.NONE | p.one_of("uniform") | _DICT | p.ARRAY,
+        "stop_words": p.STOP_WORDS,
+    }
+
+    def __init__(self, columns: Any = None, priors: Any = None, stop_words: Any = None) -> None:
+        self.columns = columns
+        self.priors = priors
+        self.stop_words = stop_words
+
+    @property
+    def classes_(self) -> Array:
+        """The labels, sorted."""
+        return self._fitted().counts.classes
+
+    @property
+    def class_count_(self) -> Array:
+        """How many rows of each class the model has learned."""
+        return self._fitted().counts.rows
+
+    @property
+    def columns_(self) -> dict[str, str]:
+        """Each column's kind. Pass it as `columns` to give another model the same schema."""
+        return {name: schema.TextKind.shown(kind) for name, kind in self._fitted().counts.kinds.items()}
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self._fitted().counts.kinds)
+
+    @property
+    def feature_names_in_(self) -> Array:
+        if not self._fitted().named:
+            raise AttributeError("The columns that this Classifier learned from had no names.")
+        return np.array(list(self._model.counts.kinds), object)
+
+    @learns
+    def fit(self, X: Any, y: Any) -> Self:
+        """Count these rows, and tune on them."""
+        model = self._new_model()
+        model.fit([(X, as_vector(y, self))])
+        self._model = model
+        return self
+
+    @learns
+    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+        """Count these rows too, without tuning. New words, values and classes may appear at any time."""
+        model = self._model if self.__sklearn_is_fitted__() else self._new_model()
+        model.learn(X, as_vector(y, self), None if classes is None else declared_classes(classes))
+        self._model = model
+        return self
+
+    def forget(self, X: Any, y: Any) -> Self:
+        """Take learned rows back out of the counts."""
+        self._fitted().forget(X, as_vector(y, self))
+        return self
+
+    def tune(self, X: Any, y: Any) -> Self:
+        """Relearn how much each score counts, from some rows that the model has learned."""
+        self._fitted().tune(X, as_vector(y, self))
+        return self
+
+    def merge(self, other: "Classifier") -> Self:
+        """A new model with the counts of both. Neither changes."""
+        if not isinstance(other, Classifier):
+            raise TypeError(f"A Classifier merges with another Classifier, not with a {type(other).__name__}.")
+        both = copy.deepcopy(self)
+        both._fitted().merge(other._fitted())
+        return both
+
+    def predict(self, X: Any) -> Array:
+        """Each row's most probable label."""
+        return self._fitted().predict(X)
+
+    def predict_proba(self, X: Any) -> Array:
+        """P(class | row), with the classes in the order of `classes_`."""
+        return self._fitted().probabilities(X)
+
+    def predict_log_proba(self, X: Any) -> Array:
+        """log P(class | row)."""
+        return self._fitted().probabilities(X, as_logs=True)
+
+    def explain(self, row: Any) -> Explanation:
+        """Why this row gets its label. A row is a string, a dict, a list of cells or a table of one row."""
+        return explaining.explain(self._fitted(), row)
+
+    def top_features(self, n: int = 10) -> dict[Any, list[str]]:
+        """For each label, up to `n` of its most telling words and cells, strongest first."""
+        return explaining.top_features(self._fitted(), n)
+
+    def save(self, path: FilePath) -> None:
+        """Write the model to one file, which `sweetbay.load` reads. An earlier file stays whole if that fails."""
+        model_file.save(self._fitted(), path)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = tags.input_tags.categorical = tags.input_tags.allow_nan = True
+        return tags
+
+    def _fitted(self) -> Model:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError("This Classifier instance is not fitted yet. Call 'fit' or 'partial_fit' first.")
+        return self._model
+
+    def _new_model(self) -> Model:
+        return Model(Settings(schema.check_kinds(self.columns or {}), copy.deepcopy(self.priors), self._stop_words()))
+
+    def _stop_words(self) -> Iterable[str]:
+        if isinstance(self.stop_words, PurePath):
+            return Path(self.stop_words).read_text("utf-8").splitlines()
+        if isinstance(self.stop_words, str):
+            return ENGLISH_STOP_WORDS
+        return () if self.stop_words is None else map(str, each(as_documents(self.stop_words)))
+
+
+def load(path: FilePath) -> Classifier:
+    """Read a model that `Classifier.save` or the command line wrote."""
+    model = model_file.load(path)
+    settings = model.settings
+    classifier = Classifier(dict(settings.columns) or None, settings.priors, list(settings.stop_words) or None)
+    classifier._model = model
+    return classifier

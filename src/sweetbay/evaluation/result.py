@@ -1,0 +1,108 @@
+"""What an evaluation found, and how that prints."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sweetbay.compute.kernel import Array
+from sweetbay.model.explanation import Explanation
+from sweetbay.terminal import aligned, printable
+
+_MOST_CONFUSION_COLUMNS = 12
+
+
+@dataclass(frozen=True)
+class ClassScores:
+    precision: float
+    recall: float
+    f1: float
+    rows: int
+
+
+@dataclass(frozen=True)
+class CalibrationBin:
+    """The rows whose top probability lies in one tenth of the range: its mean, and how many of them were right."""
+
+    probability: float
+    accuracy: float
+    rows: int
+
+
+@dataclass(frozen=True)
+class Cutoff:
+    """Answering only at this probability or above: the share of rows answered, and their accuracy if there are any."""
+
+    probability: float
+    answered: float
+    accuracy: float | None
+
+
+@dataclass(frozen=True)
+class Mistake:
+    row: int  # Its position, counted from 0.
+    content: str
+    label: Any
+    predicted: Any
+    probability: float
+    explanation: Explanation | None
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation:
+    """For a model without `predict_proba`, the figures about probabilities are None or empty."""
+
+    method: str
+    rows: int
+    accuracy: float
+    margin: float  # Of the accuracy, at 95% confidence.
+    baseline: float  # The accuracy of always guessing the commonest class.
+    per_class: dict[Any, ClassScores]
+    confusion: Array  # A row is a true class and a column a predicted one, both in the order of `classes`.
+    log_loss: float | None
+    calibration_error: float | None
+    calibration: tuple[CalibrationBin, ...]
+    cutoffs: tuple[Cutoff, ...]
+    mistakes: tuple[Mistake, ...]  # The most confident first.
+    top_features: dict[Any, list[str]]
+
+    @property
+    def classes(self) -> list[Any]:
+        return list(self.per_class)
+
+    @property
+    def macro_f1(self) -> float:
+        return sum(scores.f1 for scores in self.per_class.values()) / len(self.per_class)
+
+    def confusions(self, count: int) -> list[tuple[Any, Any, int]]:
+        """The commonest mix-ups: the true class, the predicted one, and how many rows."""
+        classes, cells = self.classes, zip(*self.confusion.nonzero(), strict=True)
+        wrong = [(classes[a], classes[b], int(self.confusion[a, b])) for a, b in cells if a != b]
+        return sorted(wrong, key=lambda mix_up: -mix_up[2])[:count]
+
+    def __repr__(self) -> str:
+        head = f"Accuracy {self.accuracy:.1%} ± {self.margin:.1%} on {self.rows:,} rows ({printable(self.method)})\n"
+        head += f"Always guessing the commonest class: {self.baseline:.1%}"
+        if self.log_loss is not None:
+            head += f"\nLog loss {self.log_loss:.3f}, calibration error {self.calibration_error:.1%}"
+        scores = [
+            (c, f"{s.precision:.1%}", f"{s.recall:.1%}", f"{s.f1:.1%}", s.rows) for c, s in self.per_class.items()
+        ]
+        parts = [head, aligned([("class", "precision", "recall", "F1", "rows"), *scores], "<>>>>")]
+        if len(self.classes) <= _MOST_CONFUSION_COLUMNS:
+            matrix = [(label, *row) for label, row in zip(self.classes, self.confusion.tolist(), strict=True)]
+            names = ("true \\ predicted", *(printable(label, 10) for label in self.classes))
+            parts.append(aligned([names, *matrix], "<" + ">" * len(self.classes)))
+        elif self.accuracy < 1:
+            parts.append(aligned([("true", "taken for", "rows"), *self.confusions(8)], "<<>"))
+        if cutoffs := [
+            (f"{c.probability:.0%}", f"{c.answered:.1%}", f"{c.accuracy:.1%}")
+            for c in self.cutoffs
+            if c.answered and c.probability >= 0.5
+        ]:
+            parts.append(aligned([("cut-off", "answered", "accuracy"), *cutoffs], ">>>"))
+        if self.mistakes:
+            lines = [
+                (m.label, m.predicted, f"{m.probability:.1%}", printable(" ".join(m.content.split()), 50))
+                for m in self.mistakes[:5]
+            ]
+            parts.append(aligned([("true", "taken for", "at", "most confident mistakes"), *lines], "<<><"))
+        return "\n\n".join(parts)

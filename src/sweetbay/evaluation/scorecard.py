@@ -1,0 +1,97 @@
+"""Add up predictions a batch at a time. Memory follows the number of classes, not of rows."""
+
+import warnings
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from sklearn import metrics
+
+from sweetbay.columns.encoding import places
+from sweetbay.columns.labels import encode_labels, joint_classes
+from sweetbay.compute.kernel import Array
+from sweetbay.evaluation.result import CalibrationBin, ClassScores, Cutoff, Evaluation, Mistake
+from sweetbay.model.explanation import Explanation
+from sweetbay.model.margin import margin
+
+_CUTOFFS = np.array([*range(0, 100, 10), 95, 99]) / 100
+_MISTAKES = 20
+_MOST_CLASSES = 5000  # The confusion matrix is dense.
+
+
+class Scorecard:
+    def __init__(self) -> None:
+        self._pairs: Counter[tuple[Any, Any]] = Counter()
+        self._bands = np.zeros((3, len(_CUTOFFS)))  # Between cut-offs: rows, right rows, summed probability.
+        self._loss = 0.0
+        self._mistakes: list[Mistake] = []
+
+    def add(
+        self,
+        labels: Any,
+        predicted: Array,
+        probabilities: Array | None,
+        classes: Array,
+        rows: Array,
+        describe: Callable[[int], tuple[str, Explanation | None]],
+    ) -> None:
+        """`rows` are the batch's positions in all the data. `describe(i)` gives its i-th row and the explanation."""
+        present, truth = encode_labels(labels)
+        if len(truth) != len(predicted):
+            raise ValueError(f"There are {len(predicted):,} rows and {len(truth):,} labels.")
+        guessed, guesses = encode_labels(predicted)
+        joint_classes(present, guessed)
+        pairs, counts = np.unique(truth.astype(np.int64) * len(guessed) + guesses, return_counts=True)
+        named = zip(present[pairs // len(guessed)].tolist(), guessed[pairs % len(guessed)].tolist(), strict=True)
+        self._pairs.update(dict(zip(named, counts.tolist(), strict=True)))
+        if probabilities is None:
+            return
+        every, right = np.arange(len(truth)), places(present, guessed)[truth] == guesses
+        top, columns = probabilities[every, places(guessed, classes)[guesses]], places(present, classes)[truth]
+        own = np.clip(np.where(columns >= 0, probabilities[every, columns], 0.0), 0, 1)
+        self._loss += metrics.log_loss(np.ones(len(own)), own, labels=[0, 1], normalize=False)
+        bands = _CUTOFFS.searchsorted(top, "right") - 1
+        self._bands += [np.bincount(bands, weights, len(_CUTOFFS)) for weights in (None, right, top)]
+        bar = self._mistakes[-1].probability if len(self._mistakes) == _MISTAKES else -1
+        wrong = np.flatnonzero(~right & (top > bar))
+        for i in wrong[np.argsort(-top[wrong], kind="stable")[:_MISTAKES]].tolist():
+            content, explanation = describe(i)
+            both = present.tolist()[truth[i]], guessed.tolist()[guesses[i]]
+            self._mistakes.append(Mistake(int(rows[i]), content, *both, float(top[i]), explanation))
+        self._mistakes = sorted(self._mistakes, key=lambda mistake: -mistake.probability)[:_MISTAKES]
+
+    def result(self, method: str, top_features: dict[Any, list[str]]) -> Evaluation:
+        if not self._pairs:
+            raise ValueError("There are no labelled rows to evaluate on.")
+        classes = {label: c for c, label in enumerate(sorted({label for pair in self._pairs for label in pair}))}
+        if len(classes) > _MOST_CLASSES:
+            raise ValueError(f"There are {len(classes):,} classes, and an evaluation takes at most {_MOST_CLASSES:,}.")
+        truth, guesses = ([classes[label] for label in side] for side in zip(*self._pairs, strict=True))
+        counted: dict[str, Any] = {"labels": np.arange(len(classes)), "sample_weight": list(self._pairs.values())}
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # About one class, or many for few rows.
+            confusion = metrics.confusion_matrix(truth, guesses, **counted)
+            scores = metrics.precision_recall_fscore_support(truth, guesses, zero_division=0, **counted)
+        total = int(confusion.sum())
+        accuracy, with_probabilities = int(confusion.trace()) / total, self._bands.any()
+        rows, right, summed = tenths = np.add.reduceat(self._bands, range(10), axis=1)
+        above = self._bands[:2, ::-1].cumsum(1)[:, ::-1].tolist()
+        return Evaluation(
+            method=method,
+            rows=total,
+            accuracy=accuracy,
+            margin=margin(accuracy, total),
+            baseline=int(confusion.sum(1).max()) / total,
+            per_class={c: ClassScores(*map(float, s[:3]), int(s[3])) for c, *s in zip(classes, *scores, strict=True)},
+            confusion=confusion,
+            log_loss=self._loss / total if with_probabilities else None,
+            calibration_error=float(np.abs(right - summed).sum() / rows.sum()) if with_probabilities else None,
+            calibration=tuple(CalibrationBin(p / n, hits / n, int(n)) for n, hits, p in tenths.T.tolist() if n),
+            cutoffs=tuple(
+                Cutoff(cutoff, n / total, hits / n if n else None)
+                for cutoff, n, hits in zip(_CUTOFFS.tolist(), *above, strict=True)
+                if with_probabilities
+            ),
+            mistakes=tuple(self._mistakes),
+            top_features=top_features,
+        )

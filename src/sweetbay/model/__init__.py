@@ -1,0 +1,1 @@
+"""The self-tuning model: schema, views, blend and explanation."""

@@ -1,0 +1,110 @@
+"""Score each row of the sample against the counts minus its fold's. No model is refitted."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sweetbay.columns.encoding import places
+from sweetbay.compute.kernel import Array
+from sweetbay.compute.threads import in_threads
+from sweetbay.likelihoods.term_scores import HeldOut
+from sweetbay.model import cells as cell_forms
+from sweetbay.model.counts import Counts
+from sweetbay.model.sample import Sample, row_hashes
+from sweetbay.model.text_view import TextView
+from sweetbay.text.spans import Texts
+
+FOLDS = 10
+_MOST_SCORES = 1 << 17  # Rows times classes in a fold. More classes get more folds.
+_STRONGEST, _OTHERS = (
+    24,
+    7,
+)  # With many classes, a row keeps this many strong rivals, and a few that stand for the rest.
+_MOST_OWN_WEIGHTS = 160  # In a wider table, the columns of one kind share their weights.
+
+
+class FoldScores(NamedTuple):
+    """Held-out scores of some rows. A row's first candidate is its own class."""
+
+    scores: Array  # (rows, candidates, weights)
+    candidates: Array  # (rows, candidates)
+    stands_for: Array  # (candidates,): how many classes each one stands for
+    copies: Array  # How much each row counts.
+    folds: Array
+    telling: Array  # Whether the row has any evidence.
+
+    def take(self, rows: Array) -> "FoldScores":
+        return FoldScores(*(array if array is self.stands_for else array[rows] for array in self))
+
+
+def weight_slots(counts: Counts) -> dict[str, Array]:
+    """For each column, which weight each of its scores gets."""
+    wide = sum(len(v.plain_weights) for v in counts.views.values() if not isinstance(v, TextView)) > _MOST_OWN_WEIGHTS
+    slots: dict[tuple[bool, str], Array] = {}
+    owners = {}
+    for name in sorted(counts.views):
+        view, used = counts.views[name], sum(map(len, slots.values()))
+        shared = (wide and not isinstance(view, TextView)) or used > 2 * _MOST_OWN_WEIGHTS
+        owner = shared, counts.kinds[name] if shared else name
+        owners[name] = slots.setdefault(owner, used + np.arange(len(view.plain_weights)))
+    return owners
+
+
+def score_folds(counts: Counts, sample: Sample) -> FoldScores:
+    classes, slots = len(counts.classes), weight_slots(counts)
+    labels = places(sample.batch.classes, counts.classes)[sample.batch.labels]
+    rows, folds, removed, copies = _deal(sample, labels, max(FOLDS, -(-len(labels) * classes // _MOST_SCORES)))
+    plain = np.zeros(max((int(slot[-1]) + 1 for slot in slots.values()), default=0))
+    for name, slot in slots.items():
+        plain[slot] = counts.views[name].plain_weights
+    ranks, stands_for = _rival_ranks(classes)
+
+    def score(fold: int) -> FoldScores:
+        dealt = np.flatnonzero(folds == fold)
+        held_out = HeldOut(labels[rows[dealt]], removed[dealt])
+        scores, telling = np.zeros((len(dealt), len(plain), classes)), np.zeros(len(dealt), bool)
+        for name, slot in slots.items():
+            evidence = counts.views[name].evidence(cell_forms.take(sample.batch.cells[name], rows[dealt]), held_out)
+            scores[:, slot[0] : slot[-1] + 1] += evidence.of_rows()
+            telling |= evidence.codes >= 0
+        standing = np.einsum("rkc,k->rc", scores, plain) + np.log(counts.rows + 1e-300)
+        standing[np.arange(len(dealt)), held_out.labels] = np.inf
+        candidates = np.argsort(-standing, kind="stable")[:, ranks].astype(np.int32)
+        chosen = scores.transpose(0, 2, 1)[np.arange(len(dealt))[:, None], candidates]
+        # A row whose class has no other rows would teach that the right class is the one without evidence.
+        fair = (counts.rows - np.bincount(held_out.labels, held_out.copies, classes))[held_out.labels] > 0
+        chosen = np.ascontiguousarray(chosen - chosen[:, :1], np.float32)
+        return FoldScores(chosen, candidates, stands_for, copies[dealt] * fair, folds[dealt], telling)
+
+    parts = in_threads(score, np.unique(folds).tolist())
+    return FoldScores(*map(np.concatenate, zip(*parts, strict=True)))._replace(stands_for=stands_for)
+
+
+def _deal(sample: Sample, labels: Array, folds: int) -> tuple[Array, Array, Array, Array]:
+    """For each hand: its row of the sample, its fold, the copies that it takes from the counts, and what it counts for.
+
+    Each class is dealt evenly. Rows with the same text stay together and count once. Copies of a row without text are
+    dealt like other rows, because such tables repeat naturally.
+    """
+    texts = {name: cells for name, cells in sample.batch.cells.items() if isinstance(cells, Texts)}
+    text_hashes = row_hashes(texts, len(labels))
+    hands = np.where(text_hashes != 0, 1, np.minimum(sample.copies, FOLDS))
+    order = np.argsort(labels, kind="stable")
+    rows = np.repeat(order, hands[order])
+    turn = np.arange(len(rows)) - np.repeat(hands[order].cumsum() - hands[order], hands[order])
+    removed = (sample.copies[rows] + turn) // hands[rows]
+    _, leader, group = np.unique(text_hashes[rows], return_index=True, return_inverse=True)
+    leader = np.where(text_hashes[rows] != 0, leader[group], np.arange(len(rows)))
+    dealt = (np.cumsum(leader == np.arange(len(rows))) - 1)[leader] % folds
+    row_copies = np.unique(sample.hashes[rows], return_inverse=True)[1]
+    share = removed / np.bincount(row_copies, removed)[row_copies]
+    return rows, dealt, removed, np.where(text_hashes[rows] != 0, share, removed)
+
+
+def _rival_ranks(classes: int) -> tuple[Array, Array]:
+    """The ranks that are kept, where the row's own class has rank 0, and how many classes each stands for."""
+    if classes <= 1 + _STRONGEST + _OTHERS:
+        return np.arange(classes), np.ones(classes)
+    rest = np.rint(np.geomspace(1, classes - _STRONGEST - _OTHERS, _OTHERS + 1) + np.arange(_OTHERS + 1)).astype(int)
+    edges = np.concatenate([np.arange(_STRONGEST + 1), _STRONGEST + rest])
+    return (edges[:-1] + edges[1:] - 1) // 2, np.diff(edges).astype(np.float64)

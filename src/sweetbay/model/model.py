@@ -1,0 +1,228 @@
+"""The self-tuning model: counts, and the blend that weighs their scores. Every interface calls this class."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sweetbay.columns.documents import cut
+from sweetbay.columns.labels import encode_labels
+from sweetbay.columns.tables import Table, as_table
+from sweetbay.compute.kernel import Array, at, kernel
+from sweetbay.compute.locks import ReadWriteLock
+from sweetbay.compute.threads import TASK_WORK, in_threads
+from sweetbay.likelihoods import posterior
+from sweetbay.likelihoods.term_scores import NOTHING_HELD_OUT
+from sweetbay.model import blend, schema
+from sweetbay.model import cells as cell_forms
+from sweetbay.model.cells import Cells
+from sweetbay.model.counts import CHUNK_SIZE, Batch, Counts, Snapshot
+from sweetbay.model.folds import FoldScores, score_folds
+from sweetbay.model.priors import log_prior
+from sweetbay.model.sample import Sample
+from sweetbay.text.spans import Texts
+from sweetbay.text.tokens import StopList
+
+_SCORES_IN_A_BLOCK = 1 << 20  # Rows times classes. A text has many scores for each, so its blocks are smaller.
+_TEXT_SCORES_IN_A_BLOCK = 1 << 16
+
+
+class Settings(NamedTuple):
+    columns: Mapping[str, str] = {}
+    priors: Any = None
+    stop_words: Iterable[str] = ()
+
+
+class Model:
+    """Threads may predict and learn at once. A call that is refused leaves the model as it was."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.counts = Counts(StopList(settings.stop_words))
+        self.settings = settings._replace(stop_words=self.counts.stop_list.phrases)
+        self.blend = blend.PLAIN
+        self.named = False  # Whether the columns have the user's own names.
+        self.lock = ReadWriteLock()
+        self._standing: tuple[Array, Array] | None = None
+
+    @classmethod
+    def restore(cls, settings: Settings, named: bool, snapshot: Snapshot, tuned: blend.Blend) -> "Model":
+        model = cls(settings)
+        model.counts.merge(snapshot)
+        model.named, model.blend = named, tuned
+        return model
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        with self.lock:
+            return Model.restore, (self.settings, self.named, self.counts.snapshot(), self.blend)
+
+    def fit(self, batches: Iterable[tuple[Any, Any]]) -> FoldScores:
+        """Learn each (X, y), then tune. Return the held-out scores that the blend was fitted on."""
+        sample = None
+        for X, y in batches:
+            drawn = Sample.of(self.learn(X, y))
+            sample = drawn if sample is None else sample.merge(drawn)
+        if sample is None:
+            raise ValueError("There are no rows to learn from.")
+        return self.tune_on(sample)
+
+    def learn(self, X: Any, y: Any, classes: Array | None = None) -> Batch:
+        """Add rows to the counts, and `classes` to the classes. The blend stays."""
+        table = as_table(X)
+        with self.lock.writing():
+            named = self.named if self.counts.kinds else table.named
+            kinds = self._kinds_with(table)
+            batch = self._batch(table, y, kinds)
+            known = self.counts.classes_with(batch.classes)
+            if classes is not None:
+                known = np.union1d(known, self.counts.classes_with(classes))
+            log_prior(self.settings.priors, known, np.ones(len(known)))
+            self.counts.admit(kinds, known)
+            self.counts.add(kinds, batch)
+            self.named, self._standing = named, None
+        return batch
+
+    def forget(self, X: Any, y: Any) -> None:
+        with self.lock.writing():
+            self.counts.subtract(self._learned(self._batch(as_table(X), y, self.counts.kinds), "forget"))
+            self._standing = None
+
+    def tune(self, X: Any, y: Any) -> FoldScores:
+        """Fit the blend anew, on rows that the model has learned."""
+        with self.lock:
+            sample = Sample.of(self._batch(as_table(X), y, self.counts.kinds))
+            self._learned(sample.batch, "tune on")
+        return self.tune_on(sample)
+
+    def tune_on(self, sample: Sample) -> FoldScores:
+        with self.lock.writing():
+            held_out = score_folds(self.counts, sample)
+            self.blend, self._standing = blend.tune(self.counts, held_out), None
+        return held_out
+
+    def merge(self, other: "Model") -> None:
+        """Add the other model's counts, and keep the blend that was tuned on more rows."""
+        with other.lock:
+            snapshot = other.counts.snapshot()
+        with self.lock.writing():
+            if self.counts.kinds:
+                schema.check_agreement(self.counts.kinds, snapshot.kinds)
+            if self.settings.stop_words != other.settings.stop_words:
+                raise ValueError("The two models have different stop words, so their counts do not add up.")
+            classes = self.counts.classes_with(snapshot.classes)
+            log_prior(self.settings.priors, classes, np.ones(len(classes)))
+            self.counts.merge(snapshot)
+            self.blend = max(self.blend, other.blend, key=lambda tuned: tuned.rows)
+            self.named, self._standing = self.named or other.named, None
+
+    def predict(self, X: Any) -> Array:
+        with self.lock:
+            logits = self.logits(*self.read(as_table(X)))
+            winners = np.empty(len(logits), np.intp)
+            posterior.choose(logits, self.standing()[0], winners)
+            return self.counts.classes.take(winners)
+
+    def probabilities(self, X: Any, as_logs: bool = False) -> Array:
+        with self.lock:
+            prior = self.standing()[0]
+            return self.logits(*self.read(as_table(X)), lambda block: posterior.normalise(block, prior, as_logs))
+
+    def standing(self) -> tuple[Array, Array]:
+        """Each class's log prior, and its offset."""
+        if self._standing is None:
+            if not self.counts.rows.any():
+                raise ValueError("The model has forgotten every row, so it cannot predict.")
+            prior = log_prior(self.settings.priors, self.counts.classes, self.counts.rows)
+            self._standing = prior, self.blend.offsets_of(self.counts.classes)
+        return self._standing
+
+    def weights(self, name: str) -> Array:
+        return self.blend.weights.get(name, self.counts.views[name].plain_weights)
+
+    def logits(self, cells: dict[str, Cells], rows: int, finish: Callable[[Array], None] | None = None) -> Array:
+        """log prior + offset + the weighted scores. A row with no evidence at all gets the prior alone."""
+        prior, offsets = self.standing()
+        out = np.zeros((rows, len(prior)))
+
+        def fill(block: slice) -> None:
+            telling = np.zeros(block.stop - block.start, bool)
+            for name, column in cells.items():
+                table, codes = self.counts.views[name].evidence(cell_forms.part(column, block), NOTHING_HELD_OUT)
+                _add_evidence(table, self.weights(name), codes, np.zeros((len(table), len(prior))), out[block], telling)
+            _add_standing(prior, offsets, telling, out[block])
+            if finish:
+                finish(out[block])
+
+        in_threads(fill, self._blocks(cells, rows))
+        return out
+
+    def read(self, table: Table, kinds: Mapping[str, str] | None = None) -> tuple[dict[str, Cells], int]:
+        """The cells of the columns that count, in the order of their names, and the number of rows."""
+        kinds = self.counts.kinds if kinds is None else kinds
+        columns = schema.match(table, kinds, self.named)
+        names = sorted(name for name in columns if kinds[name] not in (schema.IGNORE, schema.EMPTY))
+
+        def read(name: str) -> Cells:
+            return schema.read(name, kinds[name], columns[name])
+
+        found = in_threads(read, names) if table.rows * 16 > TASK_WORK else map(read, names)
+        return dict(zip(names, found, strict=True)), table.rows
+
+    def _kinds_with(self, table: Table) -> dict[str, str]:
+        """The schema, once this table has settled the columns that are new or were empty so far."""
+        kinds, given = self.counts.kinds, self.settings.columns
+        if not kinds:
+            return schema.settle(table, schema.check_names(given, table))
+        if schema.EMPTY not in kinds.values():
+            return kinds
+        columns = schema.match(table, kinds, self.named)
+        return kinds | schema.settle(table._replace(columns=columns), kinds)
+
+    def _batch(self, table: Table, y: Any, kinds: Mapping[str, str]) -> Batch:
+        classes, labels = encode_labels(y)
+        if len(labels) != table.rows:
+            raise ValueError(f"Found input variables with inconsistent numbers of samples: {[table.rows, len(labels)]}")
+        if not table.rows:
+            raise ValueError("There are no rows to learn from.")
+        return Batch(self.read(table, kinds)[0], classes, labels)
+
+    def _learned(self, batch: Batch, action: str) -> Snapshot:
+        """The batch's counts, which must be part of the model's."""
+        counts = Counts(self.counts.stop_list)
+        counts.add(self.counts.kinds, batch)
+        snapshot = counts.snapshot()
+        for lack in self.counts.lacks(snapshot):
+            raise ValueError(f"Cannot {action} rows that were not learned: the model does not have {lack}.")
+        return snapshot
+
+    def _blocks(self, cells: dict[str, Cells], rows: int) -> list[slice]:
+        if rows <= 1:
+            return [slice(0, rows)] * rows
+        classes = len(self.counts.classes)
+        cost = np.full(rows, 1 / min(_SCORES_IN_A_BLOCK / classes, max(rows / 8, 20_000)))
+        for name, column in cells.items():
+            if isinstance(column, Texts):
+                cost += (
+                    np.diff(column.offsets) / (2 * CHUNK_SIZE[self.counts.kinds[name]])
+                    + classes / _TEXT_SCORES_IN_A_BLOCK
+                )
+        return cut(cost * (1 << 30), 1 << 30)
+
+
+@kernel
+def _add_evidence(table: Array, weights: Array, codes: Array, blended: Array, out: Array, telling: Array) -> None:
+    for value in range(len(table)):
+        for k in range(len(weights)):
+            for c in range(out.shape[1]):
+                blended[value, c] += weights[k] * table[value, k, c]
+    for row in range(len(out)):
+        if codes[row] >= 0:
+            telling[row] = True
+            for c in range(out.shape[1]):
+                out[row, c] += blended[at(codes[row]), c]
+
+
+@kernel
+def _add_standing(prior: Array, offsets: Array, telling: Array, out: Array) -> None:
+    for row in range(len(out)):
+        for c in range(len(prior)):
+            out[row, c] += prior[c] + offsets[c] * telling[row]

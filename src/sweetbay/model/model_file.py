@@ -1,0 +1,86 @@
+"""A model as one file. Equal counts and blend give equal bytes. docs/architecture.md describes the format."""
+
+import datetime
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from sweetbay import storage
+from sweetbay.compute.kernel import Array
+from sweetbay.model import schema
+from sweetbay.model.blend import Blend
+from sweetbay.model.counts import Snapshot
+from sweetbay.model.model import Model, Settings
+from sweetbay.model.view import State
+
+KIND, VERSION = "classifier", 1
+
+
+def save(model: Model, path: storage.FilePath) -> None:
+    with model.lock:
+        snapshot, tuned = model.counts.snapshot(canonical=True), model.blend
+        offsets = tuned.offsets_of(snapshot.classes)
+    arrays = {"rows": snapshot.rows, "offsets": offsets}
+    for number, name in enumerate(snapshot.kinds):
+        arrays |= {f"{number}/{key}": array for key, array in snapshot.views.get(name, {}).items()}
+        if name in tuned.weights:
+            arrays[f"{number}/weights"] = tuned.weights[name]
+    priors = model.settings.priors
+    if isinstance(priors, Mapping):
+        priors = {"labels": _labels_as_json(np.array(list(priors))), "shares": list(map(float, priors.values()))}
+    elif not isinstance(priors, str | None):
+        priors = list(map(float, priors))
+    facts = {
+        "columns": snapshot.kinds,
+        "named": model.named,
+        "classes": _labels_as_json(snapshot.classes),
+        "tuned_on": tuned.rows,
+        "settings": model.settings._replace(priors=priors)._asdict(),
+    }
+    storage.save(path, KIND, VERSION, facts, arrays)
+
+
+def load(path: storage.FilePath) -> Model:
+    with storage.loading(path, KIND, VERSION) as (facts, arrays):
+        settings, kinds = Settings(**facts["settings"]), schema.check_kinds(facts["columns"])
+        if isinstance(priors := settings.priors, dict):
+            shares = zip(_labels(priors["labels"]).tolist(), priors["shares"], strict=True)
+            settings = settings._replace(priors=dict(shares))
+        classes, names = _labels(facts["classes"]), list(kinds)
+        if np.any(classes[1:] <= classes[:-1]):
+            raise ValueError("the classes are out of order")
+        views: dict[str, State] = defaultdict(dict)
+        for key, array in arrays.items():
+            if "/" in key:
+                number, _, part = key.partition("/")
+                views[names[int(number)]][part] = array
+        weights = {name: state.pop("weights") for name, state in views.items() if "weights" in state}
+        tuned = Blend(weights, classes, _floats(arrays["offsets"], len(classes)), int(facts["tuned_on"]))
+        model = Model.restore(settings, bool(facts["named"]), Snapshot(kinds, classes, arrays["rows"], views), tuned)
+        for name, view in model.counts.views.items():
+            _floats(model.weights(name), len(view.plain_weights))
+        return model
+
+
+def _floats(array: Array, length: int) -> Array:
+    if array.shape != (length,) or array.dtype != np.float64 or not np.isfinite(array).all():
+        raise ValueError("the blend does not fit the counts")
+    return array
+
+
+def _labels_as_json(labels: Array) -> dict[str, Any]:
+    if labels.dtype == object and all(type(label) is datetime.date for label in labels):
+        labels = labels.astype("datetime64[D]")
+    if labels.dtype.kind not in "biufUM":
+        kind = type(labels[0]).__name__
+        raise ValueError(f"A model file cannot hold labels of type {kind}. Use strings, numbers, booleans or dates.")
+    values = labels.astype(np.int64) if labels.dtype.kind == "M" else labels
+    return {"type": "str" if labels.dtype.kind == "U" else labels.dtype.name, "values": values.tolist()}
+
+
+def _labels(facts: Mapping[str, Any]) -> Array:
+    if np.dtype(facts["type"]).kind not in "biufUM" or np.dtype(facts["type"]).itemsize > 16:
+        raise ValueError("the labels are of an unknown type")
+    return np.array(facts["values"], facts["type"]).reshape(len(facts["values"]))

@@ -1,0 +1,78 @@
+"""What the model asks of the counts of one column."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from sweetbay.compute.kernel import Array
+from sweetbay.likelihoods.term_scores import HeldOut
+from sweetbay.model.cells import Cells
+
+State = dict[str, Array]
+
+
+class Evidence(NamedTuple):
+    """Row i scores `table[codes[i]]`, which is (scores, classes). A row without evidence has the code -1."""
+
+    table: Array
+    codes: Array
+
+    def of_rows(self) -> Array:
+        return np.concatenate([self.table, np.zeros((1, *self.table.shape[1:]))])[self.codes]
+
+
+class Feature(NamedTuple):
+    """Something that speaks for a class."""
+
+    label: int
+    strength: float  # How often the class has it, times the log of how much more often than the other classes do.
+    wording: str
+
+
+class View(ABC):
+    """Counts change only through `add` and `absorb`. Saving, loading, merging and forgetting all go through `State`."""
+
+    plain_weights: Array  # Of each score, in a model that was never tuned.
+
+    @abstractmethod
+    def add(self, cells: Cells, labels: Array) -> None:
+        """Count some rows. Threads may call this at once."""
+
+    @abstractmethod
+    def state(self, canonical: bool = False) -> State:
+        """All counts. If `canonical`, in an order that does not depend on how they were learned."""
+
+    @abstractmethod
+    def absorb(self, state: State, places: Array, sign: int) -> None:
+        """Add or subtract another view's counts. Its class c is class `places[c]` here."""
+
+    @abstractmethod
+    def covers(self, state: State, places: Array) -> bool:
+        """Whether those counts can be subtracted."""
+
+    @abstractmethod
+    def move_classes(self, places: Array, classes: int) -> None:
+        """Class c becomes class `places[c]`, or is dropped if that is -1."""
+
+    @abstractmethod
+    def evidence(self, cells: Cells, held_out: HeldOut) -> Evidence: ...
+
+    @abstractmethod
+    def features(self, count: int) -> Iterator[Feature]:
+        """At least the `count` most telling features of each class, as far as it has them."""
+
+
+def strongest(
+    owners: Array, amounts: Array, term_totals: Array, class_totals: Array, count: int
+) -> tuple[Array, Array]:
+    """The positions of each class's `count` most telling entries, and every entry's share of its class times log-ratio."""
+    own, total = class_totals[owners], class_totals.sum()
+    smoothing = term_totals / total
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ratio = (amounts + smoothing) / (own + 1) * (total - own + 1) / (term_totals - amounts + smoothing)
+        strength = np.nan_to_num(amounts / own * np.log(ratio))
+    positive = np.flatnonzero(strength > 1e-12)
+    order = positive[np.lexsort((-strength[positive], owners[positive]))]
+    return order[np.arange(len(order)) - owners[order].searchsorted(owners[order]) < count], strength

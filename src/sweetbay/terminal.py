@@ -1,0 +1,34 @@
+"""Users' text, made safe to print."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+# Control characters, line breaks, the marks that reorder text, and lone surrogates.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(value: object, most: int | None = None) -> str:
+    r"""One line in which nothing acts on a terminal, cut to `most` characters.
+
+    >>> print(printable("a\x1b[2Jb\n"))
+    a\x1b[2Jb\n
+    """
+    text = str(value)
+    text = text if most is None or len(text) <= most else text[: most - 1] + "…"
+    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def aligned(rows: Sequence[Sequence[object]], sides: str) -> str:
+    """Rows as lines in columns. `sides` has < or > for each column."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+
+    def pad(cell: str, width: int, side: str) -> str:
+        return f"{cell:{side}{width - _width(cell) + len(cell)}}"
+
+    return "\n".join("  ".join(map(pad, row, widths, sides)).rstrip() for row in cells)
+
+
+def _width(text: str) -> int:
+    return sum(2 if unicodedata.east_asian_width(c) in "WF" else unicodedata.category(c) != "Mn" for c in text)

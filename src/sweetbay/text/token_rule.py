@@ -1,0 +1,73 @@
+"""What the classifier and the mail filter call a token. This file imports without NumPy.
+
+Text is put in NFKC and lower case, and invisible characters are dropped. Letters, digits and combining marks form
+words. Each Han, kana or Thai character, punctuation mark and symbol is a token on its own.
+"""
+
+import re
+import sys
+import unicodedata
+from bisect import bisect_right
+from functools import cache
+
+from sweetbay.text.character_classes import RUNS
+
+WORD, SINGLE, DROPPED, GAP = "wsdg"
+
+_RUNS = RUNS.split()
+_STARTS = [int(run[1:], 16) for run in _RUNS]
+
+
+def class_of(character: str) -> str:
+    return _RUNS[bisect_right(_STARTS, ord(character)) - 1][0]
+
+
+def normalise(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).lower()
+
+
+def joins_previous(character: str) -> bool:
+    """Whether NFKC may merge the character into the one before it, or swap the two."""
+    first = unicodedata.normalize("NFKD", character)[0]
+    if "\u1161" <= first <= "\u11c2" or first == "\U00016d67":  # Korean and Kirat Rai vowels and finals are letters.
+        return True
+    return unicodedata.category(first)[0] == "M" and class_of(first) != DROPPED
+
+
+def tokens(text: str) -> list[str]:
+    """
+    >>> tokens("𝐅𝐑𝐄𝐄 vi\\u200bagra, 免费!")
+    ['free', 'viagra', ',', '免', '费', '!']
+    """
+    if text.isascii():
+        return _patterns(0x7F)[0].findall(text.lower())
+    token, dropped = _patterns(sys.maxunicode)
+    return token.findall(dropped.sub("", normalise(text)))
+
+
+def token_positions(text: str) -> list[tuple[int, int]]:
+    """Where each token stands in the text as it was written.
+
+    >>> token_positions("ﬁne day")
+    [(0, 3), (4, 7)]
+    """
+    if text.isascii():
+        return [match.span() for match in _patterns(0x7F)[0].finditer(text)]
+    token, dropped = _patterns(sys.maxunicode)
+    starts = [i for i, character in enumerate(text) if not (i and joins_previous(character))]
+    clusters = list(zip(starts, [*starts[1:], len(text)], strict=True))
+    folded = [dropped.sub("", normalise(text[start:end])) for start, end in clusters]
+    origin = [cluster for cluster, piece in zip(clusters, folded, strict=True) for _ in piece]
+    return [(origin[match.start()][0], origin[match.end() - 1][1]) for match in token.finditer("".join(folded))]
+
+
+@cache
+def _patterns(last: int) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """A token, and a dropped character, for code points up to `last`. The ASCII ones compile far sooner."""
+
+    def ranges(name: str) -> str:
+        ends = [*_STARTS[1:], sys.maxunicode + 1]
+        chosen = [(start, end) for run, start, end in zip(_RUNS, _STARTS, ends, strict=True) if run[0] == name]
+        return "".join(rf"\U{start:08x}-\U{min(end - 1, last):08x}" for start, end in chosen if start <= last)
+
+    return re.compile(f"[{ranges(WORD)}]+|[^{ranges(GAP)}]"), re.compile(rf"[{ranges(DROPPED)}\xad]")
