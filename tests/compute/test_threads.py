@@ -14,9 +14,11 @@ X = vectorizer.fit_transform(texts)
 results = [X.data, X.indices, vectorizer.transform(texts).data, vectorizer.get_feature_names_out().astype(str)]
 for model in sb.MultinomialNB(), sb.ComplementNB(norm=True), sb.BernoulliNB(), sb.GaussianNB():
     results.append(model.fit(X, y[:6000], weights[:6000]).predict_joint_log_proba(X))
+results.append(sb.Classifier().fit(texts, y[:6000]).predict_proba(texts))
 X = rng.random((60000, 30)) * 5
 for model in sb.MultinomialNB(), sb.GaussianNB(), sb.CategoricalNB():
     results.append(model.fit(X, y, weights).predict_proba(X))
+results.append(sb.Classifier().fit(X, y).predict_proba(X))
 for result in results:
     digest.update(result.tobytes())
 print(digest.hexdigest())

@@ -39,12 +39,12 @@ def as_table(data: Any) -> Table:
         return _named(list(data.columns), [column for _, column in data.items()])
     if (frame := as_frame(data)) is not None:
         return _named(frame.columns, [column.to_native() for column in frame.iter_columns()])
+    if hasattr(data, "tocsr"):
+        raise TypeError("Sparse input is not supported: pass the texts themselves, or use MultinomialNB on counts.")
     if isinstance(data, Mapping):
         if any(isinstance(column, str) or not hasattr(column, "__len__") for column in data.values()):
             raise ValueError("A dict must hold a list for each column. Pass [row] for one row.")
         return _named(list(data), list(data.values()))
-    if hasattr(data, "tocsr"):
-        raise TypeError("Sparse input is not supported: pass the texts themselves, or use MultinomialNB on counts.")
     if hasattr(data, "__array__"):
         return _from_array(np.asarray(data))
     if hasattr(data, "collect") or hasattr(data, "__fspath__") or not hasattr(data, "__iter__"):

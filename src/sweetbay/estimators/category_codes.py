@@ -32,10 +32,7 @@ class Cells(NamedTuple):
 
 def as_names(values: Array) -> Array:
     """Among names a number is its digits, so that 3, 3.0 and "3" are one value."""
-    names = [
-        (str(int(v)) if v % 1 == 0 else str(v)) if isinstance(v, int | float | np.number) else v
-        for v in values.tolist()
-    ]
+    names = [(str(int(v)) if v % 1 == 0 else str(v)) if isinstance(v, int | float) else v for v in values.tolist()]
     return np.fromiter(names, object, len(names))
 
 

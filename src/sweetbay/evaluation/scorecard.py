@@ -82,7 +82,10 @@ class Scorecard:
             accuracy=accuracy,
             margin=margin(accuracy, total),
             baseline=int(confusion.sum(1).max()) / total,
-            per_class={c: ClassScores(*map(float, s[:3]), int(s[3])) for c, *s in zip(classes, *scores, strict=True)},
+            per_class={
+                c: ClassScores(p, r, f1, int(n))
+                for c, (p, r, f1, n) in zip(classes, np.transpose(scores).tolist(), strict=True)
+            },
             confusion=confusion,
             log_loss=self._loss / total if with_probabilities else None,
             calibration_error=float(np.abs(right - summed).sum() / rows.sum()) if with_probabilities else None,

@@ -4,7 +4,7 @@ A number's bucket is its bit pattern, made to sort as numbers do, shifted right 
 `MOST_BUCKETS` occupied. That shift depends only on the set of numbers, not on their order or how they were batched.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -42,9 +42,9 @@ class Histogram(NamedTuple):
         occupied = counts.any(1)
         return Histogram(own.shift, keys[occupied], counts[occupied]).at_shift(own.shift + _excess(keys[occupied]))
 
-    def centres(self, keys: Array) -> Array:
-        """The number in the middle of each bucket."""
-        bits = keys << np.uint64(self.shift) | np.uint64((1 << self.shift) >> 1)
+    def numbers(self, keys: Array, within: Any = 0.5) -> Array:
+        """The number that lies the share `within` of the way through each bucket."""
+        bits = (keys << np.uint64(self.shift)) + np.uint64(within * 2.0**self.shift)
         return np.nan_to_num(np.where(bits & _SIGN, bits ^ _SIGN, ~bits).view(np.float64))
 
 
@@ -70,12 +70,31 @@ def buckets(values: Array, shift: int) -> tuple[Array, Array]:
         room = min(len(values), 16 * room)
 
 
+def within_buckets(values: Array, shift: int) -> Array:
+    """How far through its bucket each value lies, from 0 to 1."""
+    shares = np.empty(len(values))
+    _within_buckets(values, shift, shares)
+    return shares
+
+
 def _excess(keys: Array) -> int:
     """The fewest bits to drop from sorted, distinct keys so that at most `MOST_BUCKETS` are left."""
     if len(keys) <= MOST_BUCKETS:
         return 0
     # Two neighbours stay apart until the highest bit in which they differ is dropped.
     return int(np.partition(keys[1:] ^ keys[:-1], -MOST_BUCKETS)[-MOST_BUCKETS]).bit_length()
+
+
+@kernel
+def _in_order(value: float) -> np.uint64:
+    bits = np.float64(value + 0.0).view(np.uint64)  # Adding 0 turns -0.0 into 0.0.
+    return bits ^ (np.uint64(as_int(bits) >> 63) | _SIGN)
+
+
+@kernel
+def _within_buckets(values: Array, shift: int, shares: Array) -> None:
+    for i in range(len(values)):
+        shares[i] = np.int32(_in_order(values[i]) << np.uint64(64 - shift) >> np.uint64(34)) / 2**30
 
 
 @kernel
@@ -86,8 +105,7 @@ def _buckets(values: Array, shift: int, keys: Array, slots: Array, codes: Array)
         if values[i] != values[i]:
             codes[i] = -1
             continue
-        bits = np.float64(values[i] + 0.0).view(np.uint64)  # Adding 0 turns -0.0 into 0.0.
-        key = (bits ^ (np.uint64(as_int(bits) >> 63) | _SIGN)) >> np.uint64(shift)
+        key = _in_order(values[i]) >> np.uint64(shift)
         slot = mix(key, _ODD) * _ODD >> np.uint64(32) & wrap
         while slots[slot] >= 0 and keys[at(slots[slot])] != key:
             slot = (slot + np.uint64(1)) & wrap

@@ -36,7 +36,7 @@ class TermCounts:
         self._totals: Array | None = None
 
     def totals(self) -> Array:
-        """Per class: the sum of amounts, and of amount * log(1 + rows). The last row starts with the number of terms."""
+        """Per class: the sum of amounts and of amount * log(1 + rows). A third row starts with the number of terms."""
         if self._totals is None:
             totals = np.zeros((3, max(self._classes, 1)), np.int64)
             _add_totals(self.records, self.entries, np.arange(len(self.records), dtype=np.int32), 1, totals)

@@ -36,11 +36,12 @@ from sweetbay.text.postings import UNIT, Postings
 SCORES = 7
 STRONGEST = 6
 _SMOOTH, _SHARP, _PLAIN = 0.3, 0.03, 0.1
+_BITS_OF_ROOT_HALF = int(np.sqrt(0.5).view(np.int64))
 _GRAIN = float(1 << 20)
 
 
 class HeldOut(NamedTuple):
-    """The rows being scored were learned, this many times and with these classes. They are scored as if they were not."""
+    """The rows being scored were learned, this often and with these classes. They are scored as if they were not."""
 
     labels: Array
     copies: Array
@@ -55,9 +56,20 @@ def score(counts: TermCounts, learned: int, postings: Postings, held_out: HeldOu
     classes = totals.shape[1]
     if len(held_out.labels):
         totals, learned = totals.copy(), max(learned - int(held_out.copies.sum()), 0)
-    scratch = np.zeros((3, classes), np.int64), np.zeros(SCORES * classes), np.zeros(len(out))
+    scratch = np.zeros((3, classes), np.int64), np.zeros((3, SCORES * classes)), np.zeros(len(out))
     _score(counts.records, counts.entries, totals, learned, *postings[:3], *held_out, *scratch, out, known)
     return known
+
+
+@kernel
+def _log1p(x: float) -> float:
+    """log(1 + x) for x >= 0, within 1e-7. Unlike the library's, it vectorizes."""
+    bits = np.float64(1 + x).view(np.int64)
+    exponent = (bits - _BITS_OF_ROOT_HALF) >> 52
+    mantissa = np.int64(bits - (exponent << 52)).view(np.float64)
+    s = (mantissa - 1) / (mantissa + 1)
+    t = s * s
+    return np.int32(exponent) * math.log(2) + s * (2 + t * (2 / 3 + t * (2 / 5 + t * (2 / 7))))
 
 
 @kernel
@@ -72,13 +84,14 @@ def _score(
     labels: Array,
     copies: Array,
     scratch: Array,
-    values: Array,
+    floats: Array,
     mass: Array,
     out: Array,
     known: Array,
 ) -> None:
     classes, top_idf, last = totals.shape[1], math.log(1 + learned) + 1, len(terms) - 1
     owners, amounts, removed = scratch[0], scratch[1], scratch[2]
+    masses, values, spread_values = floats[0], floats[1], floats[2]
     stop = 0
     while stop < len(terms) and terms[stop] < len(records):
         first, term = stop, at(terms[stop])
@@ -111,35 +124,39 @@ def _score(
         idf = max(top_idf - log_having / LOG_UNIT, 1.0)
         scale, total, squares = idf / UNIT, 0.0, 0.0
         for k in range(size):
-            total += amounts[k] * scale
-            squares += (amounts[k] * scale) ** 2
-        inverse, grain = 1 / (total + 0.5), idf * _GRAIN
+            masses[k] = m = amounts[k] * scale
+            total, squares = total + m, squares + m * m
+        inverse, grain, plain = 1 / (total + 0.5), idf * _GRAIN, 1 / (idf * _PLAIN)
         telling = squares * inverse**2
-        attested = telling**2 * log_having / (5 * LOG_UNIT)
-        # A term that many rows and classes have is spread over all classes, so that adding it vectorizes.
-        spread = classes >= 8 and size * 4 >= classes and stop - first > 1
-        stride = classes if spread else size
-        for k in range(SCORES * classes if spread else 0):
-            values[k] = 0.0
+        attested = telling**2 * log_having * (1 / (5 * LOG_UNIT))
         for k in range(size):
-            m, place = amounts[k] * scale, owners[k] if spread else k
-            smooth, share = math.log(1 + m / _SMOOTH), m * inverse
-            values[at(place)] = np.rint(grain * smooth)
-            values[at(place + stride)] = np.rint(grain * math.log(1 + m / _SHARP))
-            values[at(place + 2 * stride)] = np.rint(grain * telling * smooth)
-            values[at(place + 3 * stride)] = np.rint(grain * share * share)
-            values[at(place + 4 * stride)] = np.rint(_GRAIN * math.log(1 + amounts[k] / (UNIT * _PLAIN)))
-            values[at(place + 5 * stride)] = np.rint(grain * attested * smooth)
-            values[at(place + STRONGEST * stride)] = share
+            m = masses[k]
+            smooth, share = _log1p(m * (1 / _SMOOTH)), m * inverse
+            values[k] = np.rint(grain * smooth)
+            values[at(k + size)] = np.rint(grain * _log1p(m * (1 / _SHARP)))
+            values[at(k + 2 * size)] = np.rint(grain * telling * smooth)
+            values[at(k + 3 * size)] = np.rint(grain * share * share)
+            values[at(k + 4 * size)] = np.rint(_GRAIN * _log1p(m * plain))
+            values[at(k + 5 * size)] = np.rint(grain * attested * smooth)
+            values[at(k + STRONGEST * size)] = share
+        # A term that many rows and classes have is spread over all classes, so that adding it vectorizes.
+        spread = classes >= 4 and size * 6 >= classes and stop - first > 2
+        if spread:
+            for k in range(SCORES * classes):
+                spread_values[k] = 0.0
+            for k in range(size):
+                for s in range(SCORES):
+                    spread_values[at(s * classes + owners[k])] = values[at(s * size + k)]
         for i in range(first, stop):
             row, weight = at(rows[i]), float(weights[i])
             known[row] += 1
             mass[row] += weight * np.rint(grain)
             if spread:
                 for k in range(STRONGEST * classes):
-                    out[row, k] += weight * values[k]
+                    out[row, k] += weight * spread_values[k]
                 for k in range(STRONGEST * classes, SCORES * classes):
-                    out[row, at(k)] = values[at(k)] if values[at(k)] > out[row, at(k)] else out[row, at(k)]
+                    share = spread_values[at(k)]
+                    out[row, at(k)] = share if share > out[row, at(k)] else out[row, at(k)]
             else:
                 for k in range(size):
                     for s in range(STRONGEST):

@@ -34,7 +34,8 @@ PLAIN = Blend({}, np.zeros(0), np.zeros(0), 0)
 
 
 def tune(counts: Counts, held_out: FoldScores, start: Blend = PLAIN) -> Blend:
-    held_out = held_out.take(np.flatnonzero(held_out.telling & (held_out.copies > 0)))
+    if not (useful := held_out.telling & (held_out.copies > 0)).all():
+        held_out = held_out.take(np.flatnonzero(useful))
     rows = round(held_out.copies.sum())
     if rows < _LEAST_ROWS or len(np.unique(held_out.candidates[:, 0])) < 2:
         return PLAIN
@@ -46,7 +47,7 @@ def tune(counts: Counts, held_out: FoldScores, start: Blend = PLAIN) -> Blend:
         for name, slot in slots.items():
             theta[slot] = start.weights[name]
         theta[width:] = start.offsets_of(counts.classes)[:offsets]
-    theta = softmax.fit(held_out, log_shares(counts.rows), pull, np.maximum(theta, pull.floor))
+    theta = softmax.fit(held_out, log_shares(counts.rows), pull, np.maximum(theta, pull.floor), cold=not start.rows)
     return Blend({name: theta[slot] for name, slot in slots.items()}, counts.classes[:offsets], theta[width:], rows)
 
 

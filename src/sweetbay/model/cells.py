@@ -141,12 +141,15 @@ def _parse(column: pa.Array, convert: Callable[[pa.Array], pa.Array], wanted: st
     cells = pc.utf8_trim_whitespace(column)
     cells = pc.if_else(pc.match_substring_regex(cells, _NOT_A_VALUE, ignore_case=True), None, cells)
     try:
+        convert(cells[:16])  # Arrow reads on after a cell that fails, and failing is slow.
         return convert(cells)
     except pa.ArrowInvalid:
-        while len(cells) > 1:  # Halve until the first cell at fault is left.
+        step = 1
+        while len(cells) > 1:  # Narrow down to the first cell at fault.
+            half = min(len(cells) // 2, step)
             try:
-                convert(cells[: len(cells) // 2])
-                cells = cells[len(cells) // 2 :]
+                convert(cells[:half])
+                cells, step = cells[half:], 2 * step
             except pa.ArrowInvalid:
-                cells = cells[: len(cells) // 2]
+                cells = cells[:half]
         raise ValueError(f"{cells[0].as_py()!r:.60} is not {wanted}") from None

@@ -127,9 +127,9 @@ class Counts:
     def _new_view(self, kind: str) -> View:
         if kind in CHUNK_SIZE:
             return TextView(len(self.classes), kind == schema.SHORT_TEXT, self.stop_list)
-        return {schema.CATEGORY: CategoryView, schema.NUMBER: NumberView, schema.DATE: DateView}[kind](
-            len(self.classes)
-        )
+        if kind == schema.CATEGORY:
+            return CategoryView(len(self.classes))
+        return {schema.NUMBER: NumberView, schema.DATE: DateView}[kind](len(self.classes))
 
     def _cuts(self, name: str, cells: Cells, rows: int) -> list[slice]:
         if isinstance(cells, Texts):

@@ -31,7 +31,8 @@ def explain(model: Model, row: Any) -> Explanation:
         both = np.resize(np.argsort(-logits[0], kind="stable")[:2], 2)
         log_odds = float(logits[0, both[0]] - logits[0, both[1]])
         posterior.normalise(logits, prior, False)
-        columns, written, parts = schema.match(table, model.counts.kinds, model.named), {}, []
+        columns, written = schema.match(table, model.counts.kinds, model.named), {}
+        parts: list[Contribution] = []
         for name in (name for name in model.counts.kinds if name in cells):
             view, cell = model.counts.views[name], cells[name]
             written[name] = cell.tolist()[0] if isinstance(cell, Texts) else _as_written(columns[name])
@@ -41,8 +42,9 @@ def explain(model: Model, row: Any) -> Explanation:
             if isinstance(view, TextView):
                 parts += _of_words(view, name, written[name], model.weights(name), both)
             else:
-                weight = model.weights(name) @ evidence.of_rows()[0][:, both] @ [1, -1]
-                parts.append(Contribution(name, written[name], float(weight)))
+                scores = np.zeros((1, 1, len(prior)))
+                evidence.weighted(model.weights(name)).add_to(scores, 0, np.zeros(1, bool))
+                parts.append(Contribution(name, written[name], float(scores[0, 0, both[0]] - scores[0, 0, both[1]])))
         label, runner_up = model.counts.classes[both].tolist()
     return Explanation(
         label,

@@ -21,7 +21,7 @@ class Contribution:
 
 @dataclass(frozen=True, repr=False)
 class Explanation:
-    """`log_odds` = `prior` + `offset` + the weights of the `contributions`, which come strongest for the label first."""
+    """`log_odds` = `prior` + `offset` + the weights of the `contributions`, sorted from for to against."""
 
     label: Any
     probability: float

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sweetbay.columns.encoding import places
-from sweetbay.compute.kernel import Array
+from sweetbay.compute.kernel import Array, at, kernel
 from sweetbay.compute.threads import in_threads
 from sweetbay.likelihoods.term_scores import HeldOut
 from sweetbay.model import cells as cell_forms
@@ -24,7 +24,7 @@ _MOST_OWN_WEIGHTS = 160  # In a wider table, the columns of one kind share their
 
 
 class FoldScores(NamedTuple):
-    """Held-out scores of some rows. A row's first candidate is its own class."""
+    """Held-out scores of some rows. A row's first candidate is its own class, from which scores are measured."""
 
     scores: Array  # (rows, candidates, weights)
     candidates: Array  # (rows, candidates)
@@ -65,15 +65,14 @@ def score_folds(counts: Counts, sample: Sample) -> FoldScores:
         scores, telling = np.zeros((len(dealt), len(plain), classes)), np.zeros(len(dealt), bool)
         for name, slot in slots.items():
             evidence = counts.views[name].evidence(cell_forms.take(sample.batch.cells[name], rows[dealt]), held_out)
-            scores[:, slot[0] : slot[-1] + 1] += evidence.of_rows()
-            telling |= evidence.codes >= 0
+            evidence.add_to(scores, slot[0], telling)
         standing = np.einsum("rkc,k->rc", scores, plain) + np.log(counts.rows + 1e-300)
         standing[np.arange(len(dealt)), held_out.labels] = np.inf
-        candidates = np.argsort(-standing, kind="stable")[:, ranks].astype(np.int32)
-        chosen = scores.transpose(0, 2, 1)[np.arange(len(dealt))[:, None], candidates]
+        candidates = np.argsort(-standing, kind="stable").take(ranks, axis=1).astype(np.int32)
+        chosen = np.empty((*candidates.shape, len(plain)), np.float32)
+        _measure_from_first(scores, candidates, chosen)
         # A row whose class has no other rows would teach that the right class is the one without evidence.
         fair = (counts.rows - np.bincount(held_out.labels, held_out.copies, classes))[held_out.labels] > 0
-        chosen = np.ascontiguousarray(chosen - chosen[:, :1], np.float32)
         return FoldScores(chosen, candidates, stands_for, copies[dealt] * fair, folds[dealt], telling)
 
     parts = in_threads(score, np.unique(folds).tolist())
@@ -89,7 +88,9 @@ def _deal(sample: Sample, labels: Array, folds: int) -> tuple[Array, Array, Arra
     texts = {name: cells for name, cells in sample.batch.cells.items() if isinstance(cells, Texts)}
     text_hashes = row_hashes(texts, len(labels))
     hands = np.where(text_hashes != 0, 1, np.minimum(sample.copies, FOLDS))
-    order = np.argsort(labels, kind="stable")
+    # Numbers go by rank here, so that a change of unit does not deal other folds.
+    ranked = {name: _ranks(c) if isinstance(c, np.ndarray) else c for name, c in sample.batch.cells.items()}
+    order = np.lexsort((row_hashes(ranked, len(labels)), labels))
     rows = np.repeat(order, hands[order])
     turn = np.arange(len(rows)) - np.repeat(hands[order].cumsum() - hands[order], hands[order])
     removed = (sample.copies[rows] + turn) // hands[rows]
@@ -101,6 +102,12 @@ def _deal(sample: Sample, labels: Array, folds: int) -> tuple[Array, Array, Arra
     return rows, dealt, removed, np.where(text_hashes[rows] != 0, share, removed)
 
 
+def _ranks(numbers: Array) -> Array:
+    """Missing cells and a constant column give NaN."""
+    values, ranks = np.unique(numbers, return_inverse=True)
+    return np.where(np.isnan(numbers) | (len(values) == 1), np.nan, ranks)
+
+
 def _rival_ranks(classes: int) -> tuple[Array, Array]:
     """The ranks that are kept, where the row's own class has rank 0, and how many classes each stands for."""
     if classes <= 1 + _STRONGEST + _OTHERS:
@@ -108,3 +115,12 @@ def _rival_ranks(classes: int) -> tuple[Array, Array]:
     rest = np.rint(np.geomspace(1, classes - _STRONGEST - _OTHERS, _OTHERS + 1) + np.arange(_OTHERS + 1)).astype(int)
     edges = np.concatenate([np.arange(_STRONGEST + 1), _STRONGEST + rest])
     return (edges[:-1] + edges[1:] - 1) // 2, np.diff(edges).astype(np.float64)
+
+
+@kernel
+def _measure_from_first(scores: Array, candidates: Array, out: Array) -> None:
+    for row in range(len(out)):
+        own = at(candidates[row, 0])
+        for r in range(out.shape[1]):
+            for k in range(out.shape[2]):
+                out[row, r, k] = scores[row, k, at(candidates[row, r])] - scores[row, k, own]

@@ -8,7 +8,7 @@ import numpy as np
 from sweetbay.columns.documents import cut
 from sweetbay.columns.labels import encode_labels
 from sweetbay.columns.tables import Table, as_table
-from sweetbay.compute.kernel import Array, at, kernel
+from sweetbay.compute.kernel import Array, kernel
 from sweetbay.compute.locks import ReadWriteLock
 from sweetbay.compute.threads import TASK_WORK, in_threads
 from sweetbay.likelihoods import posterior
@@ -71,6 +71,7 @@ class Model:
         with self.lock.writing():
             named = self.named if self.counts.kinds else table.named
             kinds = self._kinds_with(table)
+            schema.check_useful(kinds)
             batch = self._batch(table, y, kinds)
             known = self.counts.classes_with(batch.classes)
             if classes is not None:
@@ -146,8 +147,8 @@ class Model:
         def fill(block: slice) -> None:
             telling = np.zeros(block.stop - block.start, bool)
             for name, column in cells.items():
-                table, codes = self.counts.views[name].evidence(cell_forms.part(column, block), NOTHING_HELD_OUT)
-                _add_evidence(table, self.weights(name), codes, np.zeros((len(table), len(prior))), out[block], telling)
+                evidence = self.counts.views[name].evidence(cell_forms.part(column, block), NOTHING_HELD_OUT)
+                evidence.weighted(self.weights(name)).add_to(out[block, None], 0, telling)
             _add_standing(prior, offsets, telling, out[block])
             if finish:
                 finish(out[block])
@@ -206,19 +207,6 @@ class Model:
                     + classes / _TEXT_SCORES_IN_A_BLOCK
                 )
         return cut(cost * (1 << 30), 1 << 30)
-
-
-@kernel
-def _add_evidence(table: Array, weights: Array, codes: Array, blended: Array, out: Array, telling: Array) -> None:
-    for value in range(len(table)):
-        for k in range(len(weights)):
-            for c in range(out.shape[1]):
-                blended[value, c] += weights[k] * table[value, k, c]
-    for row in range(len(out)):
-        if codes[row] >= 0:
-            telling[row] = True
-            for c in range(out.shape[1]):
-                out[row, c] += blended[at(codes[row]), c]
 
 
 @kernel

@@ -39,7 +39,10 @@ class NumberView(View):
             keys, counts = keys[occupied], np.maximum(counts[occupied], 0)
         if len(keys) < 2:
             return Evidence(np.zeros((0, 2, counts.shape[1])), np.full(len(cells), -1, np.int32))
-        return Evidence(np.stack(self._scores(keys, counts, asked), axis=1), codes)
+        if not shift:
+            return Evidence(np.stack(self._scores(keys, counts, asked, np.full(len(asked), 0.5)), axis=1), codes)
+        at_both_ends = self._scores(keys, counts, np.repeat(asked, 2), np.tile([0.0, 1.0], len(asked)))
+        return Evidence(np.stack(at_both_ends, axis=1), 2 * codes, histogram.within_buckets(cells, shift))
 
     def state(self, canonical: bool = False) -> State:
         shift, keys, counts = self.histogram
@@ -60,7 +63,7 @@ class NumberView(View):
         _, keys, counts = self.histogram
         if len(keys) < 2:
             return
-        ends, centres = np.concatenate([np.zeros_like(counts[:1]), counts.cumsum(0)]), self.histogram.centres(keys)
+        ends, centres = np.concatenate([np.zeros_like(counts[:1]), counts.cumsum(0)]), self.histogram.numbers(keys)
         cuts = np.unique(np.append(ends.sum(1).searchsorted(np.linspace(0, counts.sum(), 11)), [1, len(keys) - 1]))
         low, high = (cuts[side] for side in np.triu_indices(len(cuts), 1))
         wordings = [
@@ -70,10 +73,10 @@ class NumberView(View):
         ]  # fmt: skip
         yield from _telling(ends[high] - ends[low], counts.sum(0), wordings, 1)
 
-    def _scores(self, keys: Array, counts: Array, asked: Array) -> list[Array]:
+    def _scores(self, keys: Array, counts: Array, asked: Array, within: Array) -> list[Array]:
         return [
-            cell_scores.of_ranks(counts, keys.searchsorted(asked), keys.searchsorted(asked, "right")),
-            cell_scores.of_bell_curves(counts, self.histogram.centres(keys), self.histogram.centres(asked)),
+            cell_scores.of_ranks(counts, keys.searchsorted(asked), keys.searchsorted(asked, "right"), within),
+            cell_scores.of_bell_curves(counts, self.histogram.numbers(keys), self.histogram.numbers(asked, within)),
         ]
 
     def _stored(self, state: State, places: Array) -> Histogram:
@@ -93,7 +96,7 @@ class DateView(NumberView):
         wordings = [*(f"on {day}" for day in _WEEKDAYS), *(f"in the hour from {hour}:00" for hour in range(24))]
         return _telling(np.concatenate(self._days_and_hours(keys, counts)), counts.sum(0), wordings, count)
 
-    def _scores(self, keys: Array, counts: Array, asked: Array) -> list[Array]:
+    def _scores(self, keys: Array, counts: Array, asked: Array, within: Array) -> list[Array]:
         tables = (cell_scores.of_categories(table, counts.sum(0)) for table in self._days_and_hours(keys, counts))
         return [table[part] for table, part in zip(tables, np.divmod(self._hours(asked), 24), strict=True)]
 
@@ -103,7 +106,7 @@ class DateView(NumberView):
         return [week.sum(1), week.sum(0)]
 
     def _hours(self, keys: Array) -> Array:
-        return np.clip(self.histogram.centres(keys), 0, HOURS_IN_A_WEEK - 1).astype(np.intp)
+        return np.clip(self.histogram.numbers(keys), 0, HOURS_IN_A_WEEK - 1).astype(np.intp)
 
 
 def _moved(counts: Array, places: Array, classes: int) -> Array:

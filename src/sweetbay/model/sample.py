@@ -14,10 +14,10 @@ from sweetbay.model.cells import Cells, Coded
 from sweetbay.model.counts import Batch
 from sweetbay.text.spans import Texts
 
-MOST_ROWS = 20_000
+MOST_ROWS = 50_000
 MOST_TEXTS = 8_000
 MOST_BYTES = 12_000_000  # Of text. Past it, the sample still takes `_LEAST_ROWS`.
-_MOST_CELLS = 4_000_000
+_MOST_CELLS = 1_000_000
 _LEAST_ROWS = 500
 _ODD, _OTHER = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD1B54A32D192ED03)
 

@@ -33,7 +33,7 @@ _READERS: dict[str, Callable[[Any], cells.Cells]] = {
 
 
 class TextKind(str):
-    """Equals "text", and remembers whether it was short or long, so that `columns=model.columns_` gives the same views."""
+    """Equals "text", and remembers whether it was short or long, so that `columns_` reproduces the views."""
 
     exact: str
 
@@ -76,7 +76,7 @@ def match(table: Table, kinds: Mapping[str, str], named: bool) -> dict[str, Any]
     if table.columns.keys() == kinds.keys():
         return table.columns
     needed = [name for name, kind in kinds.items() if kind not in (IGNORE, EMPTY)]
-    if not (table.named and named) and not table.columns.keys() > kinds.keys():
+    if not (table.named and (named or table.columns.keys() >= set(needed))):
         if len(table.columns) == len(kinds):
             return dict(zip(kinds, table.columns.values(), strict=True))
         if list(table.columns) == [ONE_TEXT] and len(needed) == 1:
@@ -106,6 +106,11 @@ def settle(table: Table, given: Mapping[str, str]) -> dict[str, str]:
         for name in [name for name, kind in kinds.items() if kind == IGNORE and name not in given]:
             kinds[name] = SHORT_TEXT if cells.is_string(cells.plain(to_arrow(table.columns[name]))) else NUMBER
     return kinds
+
+
+def check_useful(kinds: Mapping[str, str]) -> None:
+    if set(kinds.values()) == {IGNORE}:
+        raise ValueError("No column is left to learn from: all are ignored.")
 
 
 def read(name: str, kind: str, column: Any) -> cells.Cells:
@@ -166,10 +171,14 @@ def _infer_strings(name: str, column: pa.Array, declared: bool) -> str:
     if lengths.mean() > 200:
         return TEXT
     strings = [text.strip() for text in texts.take(np.flatnonzero(lengths)).tolist()]
-    rows, distinct = len(strings), list(set(strings) - {""})
+    rows, distinct = len(strings), [text for text in dict.fromkeys(strings) if text]
     if not distinct:
         return EMPTY
-    if not declared and not any(re.match(r"0\d+$", text) for text in distinct):
+    if (
+        not declared
+        and any(re.match(r"[-+.]?\d", text) for text in distinct[:50])
+        and not any(re.match(r"0\d+$", text) for text in distinct)
+    ):
         column = from_texts(Texts.of(strings))
         with suppress(ValueError, pa.ArrowException):
             if (kind := _infer_numbers(name, cells.numbers(column))) != EMPTY:

@@ -10,8 +10,10 @@ from sweetbay.compute.threads import in_threads, split
 from sweetbay.model.folds import FoldScores
 
 _MOST_STEPS = 40
-_GOOD_ENOUGH = 1e-5  # Stop when a step promises less than this share of the loss.
-_NEGLIGIBLE = 1e-4  # A rival less likely than this is left out of the curvature.
+_GOOD_ENOUGH = 1e-4  # Stop when a step promises less than this share of the loss.
+_PENDING = 80  # Outer products that are added to the curvature together.
+_ROWS_TO_WARM_UP = 600
+_NEGLIGIBLE = 1e-3  # A rival less likely than this is left out of the curvature.
 
 
 class Pull(NamedTuple):
@@ -22,9 +24,11 @@ class Pull(NamedTuple):
     floor: Array
 
 
-def fit(held_out: FoldScores, log_shares: Array, pull: Pull, theta: Array) -> Array:
-    """The parameters that minimise the penalised log loss, starting from `theta`."""
+def fit(held_out: FoldScores, log_shares: Array, pull: Pull, theta: Array, cold: bool) -> Array:
+    """The parameters that minimise the penalised log loss, starting from `theta`, which is far off if `cold`."""
     rows, candidates, weights = held_out.scores.shape
+    if (stride := rows // _ROWS_TO_WARM_UP) >= 4 and cold:  # The first steps need not look at every row.
+        theta = fit(held_out.take(np.arange(0, rows, stride)), log_shares, pull, theta, cold=False)
     parts = split(rows, rows * candidates * weights * 8, most=8)
     base = log_shares[held_out.candidates] + np.log(held_out.stands_for)
 
@@ -32,7 +36,15 @@ def fit(held_out: FoldScores, log_shares: Array, pull: Pull, theta: Array) -> Ar
         def measure_part(part: slice) -> tuple[float, Array, Array]:
             gradient, curvature = np.zeros(len(theta)), np.zeros((len(theta), len(theta)))
             given = held_out.scores[part], held_out.candidates[part], base[part], held_out.copies[part]
-            loss = _measure(*given, theta, np.empty(candidates), np.empty((2, weights)), gradient, curvature)
+            loss = _measure(
+                *given,
+                theta,
+                np.empty(candidates),
+                np.empty(weights),
+                np.zeros((weights, _PENDING)),
+                gradient,
+                curvature,
+            )
             return loss, gradient, curvature
 
         loss, gradient, curvature = map(sum, zip(*in_threads(measure_part, parts), strict=True))
@@ -104,13 +116,14 @@ def _measure(
     copies: Array,
     theta: Array,
     p: Array,
-    scratch: Array,
+    mean: Array,
+    pending: Array,
     gradient: Array,
     curvature: Array,
 ) -> float:
     """The log loss. Its gradient and the lower triangle of its Hessian are added to the last two arrays."""
     rows, rivals, weights = scores.shape
-    with_offsets, loss = len(theta) > weights, 0.0
+    with_offsets, loss, waiting = len(theta) > weights, 0.0, 0
     for row in range(rows):
         top = -math.inf
         for r in range(rivals):
@@ -124,30 +137,44 @@ def _measure(
             total += p[r]
         loss += n * (top + math.log(total) - own)
         for k in range(weights):
-            scratch[0, k] = 0.0
+            mean[k] = 0.0
         for r in range(rivals):
             p[r] /= total
             for k in range(weights if p[r] else 0):
-                scratch[0, k] += p[r] * scores[row, r, k]
+                mean[k] += p[r] * scores[row, r, k]
         for k in range(weights):
-            gradient[k] += n * scratch[0, k]  # Scores are measured from the row's own class.
+            gradient[k] += n * mean[k]  # Scores are measured from the row's own class.
         for r in range(rivals):
             offset = at(weights + candidates[row, r])
             if with_offsets:
                 gradient[offset] += n * (p[r] - (r == 0))
             if p[r] < _NEGLIGIBLE or p[r] > 1 - _NEGLIGIBLE:
                 continue
+            if waiting == _PENDING:
+                _add_products(pending, waiting, curvature)
+                waiting = 0
+            root = math.sqrt(n * p[r])
             for k in range(weights):
-                scratch[1, k] = scores[row, r, k] - scratch[0, k]
-            for k in range(weights):
-                factor = n * p[r] * scratch[1, k]
-                for j in range(min((k + 8) & -8, weights)):
-                    curvature[k, j] += factor * scratch[1, j]
+                pending[k, at(waiting)] = root * (scores[row, r, k] - mean[k])
+            waiting += 1
             if with_offsets:
                 for k in range(weights):
-                    curvature[offset, k] += n * p[r] * scratch[1, k]
+                    curvature[offset, k] += n * p[r] * (scores[row, r, k] - mean[k])
                 curvature[offset, offset] += n * p[r]
                 for other in range(rivals):
                     if p[other] >= _NEGLIGIBLE:
                         curvature[offset, at(weights + candidates[row, other])] -= n * p[r] * p[other]
+    _add_products(pending, waiting, curvature)
     return loss
+
+
+@summing_kernel
+def _add_products(vectors: Array, count: int, curvature: Array) -> None:
+    for k in range(len(vectors)):
+        for j in range(0, k + 1, 2):
+            even, odd, first, second = at(j), at(min(j + 1, k)), 0.0, 0.0
+            for i in range(count):
+                first += vectors[k, i] * vectors[even, i]
+                second += vectors[k, i] * vectors[odd, i]
+            curvature[k, even] += first
+            curvature[k, odd] += second * (odd != even)

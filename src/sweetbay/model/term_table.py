@@ -21,12 +21,18 @@ class TermTable:
     def __init__(self, classes: int) -> None:
         self.vocabulary, self.counts = Vocabulary(), TermCounts(classes)
         self._numbering, self._counting = threading.Lock(), threading.Lock()
+        self._has_forgotten = False
 
     def number(self, spans: Spans, learn: bool) -> Array:
-        if not learn:
-            return self.vocabulary.find(spans)
-        with self._numbering:
-            return self.vocabulary.add(spans)
+        if learn:
+            with self._numbering:
+                return self.vocabulary.add(spans)
+        ids = self.vocabulary.find(spans)
+        if self._has_forgotten and len(rows := self.counts.rows()):
+            ids[
+                rows[np.minimum(ids, len(rows) - 1)] == 0
+            ] = -1  # A forgotten term keeps its number, but is unknown again.
+        return ids
 
     def add(self, terms: Array, classes: Array, amounts: Array, rows: Array) -> None:
         with self._counting:
@@ -43,19 +49,17 @@ class TermTable:
     def state(self, prefix: str, canonical: bool) -> tuple[Array, State]:
         """The live terms, and their bytes and counts."""
         ids = self.vocabulary.in_order(self.live()) if canonical else self.live()
-        joined = self.vocabulary.terms().take(ids).joined(0)
-        keep = np.ones(joined.bounds[-1, 1] if len(ids) else 0, bool)
-        keep[joined.bounds[:, 0] - 1] = False
-        terms = {f"{prefix}.bytes": joined.data[: len(keep)][keep], f"{prefix}.lengths": np.diff(joined.bounds).ravel()}
+        data, offsets = self.vocabulary.texts().take(ids)
+        terms = {f"{prefix}.bytes": data, f"{prefix}.lengths": np.diff(offsets)}
         return ids, terms | self.counts_state(ids, prefix)
 
-    def absorb(self, spans: Spans, state: State, prefix: str, places: Array, sign: int) -> Array:
-        """Add or subtract the counts of these terms. Return their numbers here."""
+    def absorb(self, spans: Spans, state: State, prefix: str, places: Array, sign: int) -> None:
+        """Add or subtract the counts of these terms."""
         entries = _entries(state, prefix, len(spans.bounds), places)
         self.vocabulary.reserve(len(spans.bounds))
         ids = self.number(spans, learn=sign > 0)
         self.counts.add_entries(ids, entries, sign)
-        return ids
+        self._has_forgotten |= sign < 0
 
     def covers(self, spans: Spans, state: State, prefix: str, places: Array) -> bool:
         return self.counts.covers(self.vocabulary.find(spans), _entries(state, prefix, len(spans.bounds), places))

@@ -31,7 +31,7 @@ class Numbered(NamedTuple):
 
 
 class TextView(View):
-    """Each table gives `SCORES` scores. They come once as they are, and once divided by the root of the text's length."""
+    """Each table gives `SCORES` scores. They come as they are, and then divided by the root of the text's length."""
 
     def __init__(self, classes: int, short: bool, stop_list: tokens.StopList) -> None:
         self.tables = {name: TermTable(classes) for name in [WORDS, PAIRS, PIECES][: 2 + short]}
@@ -63,7 +63,7 @@ class TextView(View):
                 found.terms, labels.take(found.rows), found.weights.astype(np.int64), np.ones(len(found.rows), np.int64)
             )
         with self._lock:
-            self.texts += np.count_nonzero(np.diff(words.indptr))
+            self.texts += int(np.count_nonzero(np.diff(words.indptr)))
 
     def evidence(self, cells: Texts, held_out: HeldOut) -> Evidence:
         words = self.stop_list.remove(tokens.scan(cells))

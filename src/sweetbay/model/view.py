@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sweetbay.compute.kernel import Array
+from sweetbay.compute.kernel import Array, at, kernel
 from sweetbay.likelihoods.term_scores import HeldOut
 from sweetbay.model.cells import Cells
 
@@ -14,13 +14,24 @@ State = dict[str, Array]
 
 
 class Evidence(NamedTuple):
-    """Row i scores `table[codes[i]]`, which is (scores, classes). A row without evidence has the code -1."""
+    """Row i scores `table[codes[i]]`, which is (scores, classes). A row without evidence has a code below 0.
+
+    If there are `leanings`, the row lies that share of the way toward the table's next entry.
+    """
 
     table: Array
     codes: Array
+    leanings: Array = np.zeros(0)
 
-    def of_rows(self) -> Array:
-        return np.concatenate([self.table, np.zeros((1, *self.table.shape[1:]))])[self.codes]
+    def add_to(self, scores: Array, first: int, telling: Array) -> None:
+        """Add to `scores[row, first:]`, and mark the rows that have evidence."""
+        _add_evidence(np.ascontiguousarray(self.table), self.codes, self.leanings, first, scores, telling)
+
+    def weighted(self, weights: Array) -> "Evidence":
+        """The weighted sum of the scores, as the one score."""
+        table = np.zeros((len(self.table), 1, self.table.shape[2]))
+        _weigh(np.ascontiguousarray(self.table), weights, table)
+        return Evidence(table, self.codes, self.leanings)
 
 
 class Feature(NamedTuple):
@@ -67,7 +78,7 @@ class View(ABC):
 def strongest(
     owners: Array, amounts: Array, term_totals: Array, class_totals: Array, count: int
 ) -> tuple[Array, Array]:
-    """The positions of each class's `count` most telling entries, and every entry's share of its class times log-ratio."""
+    """The positions of each class's `count` most telling entries, and the strength of every entry."""
     own, total = class_totals[owners], class_totals.sum()
     smoothing = term_totals / total
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -76,3 +87,28 @@ def strongest(
     positive = np.flatnonzero(strength > 1e-12)
     order = positive[np.lexsort((-strength[positive], owners[positive]))]
     return order[np.arange(len(order)) - owners[order].searchsorted(owners[order]) < count], strength
+
+
+@kernel
+def _weigh(table: Array, weights: Array, out: Array) -> None:
+    for value in range(len(table)):
+        for k in range(len(weights)):
+            for c in range(out.shape[2]):
+                out[value, 0, c] += weights[k] * table[value, k, c]
+
+
+@kernel
+def _add_evidence(table: Array, codes: Array, leanings: Array, first: int, scores: Array, telling: Array) -> None:
+    for row in range(len(codes)):
+        if codes[row] >= 0:
+            telling[row] = True
+            here, there, leaning = (
+                at(codes[row]),
+                at(codes[row] + (len(leanings) > 0)),
+                leanings[row] if len(leanings) else 0.0,
+            )
+            for k in range(table.shape[1]):
+                for c in range(table.shape[2]):
+                    scores[row, at(first + k), c] += table[here, k, c] + leaning * (
+                        table[there, k, c] - table[here, k, c]
+                    )

@@ -30,7 +30,7 @@ def words(folded: Texts, shortest: int = 1) -> Terms:
     edges = np.empty(folded.offsets[-1] + 2, np.int64)
     bounds = edges[: _find_edges(folded.data, folded.offsets[-1], edges)].reshape(-1, 2)
     indptr = np.zeros(len(folded.offsets), np.int64)
-    _keep_long_words(folded.data, folded.offsets, shortest, bounds, indptr)
+    _keep_long_words(folded.data, folded.offsets, False, shortest, bounds, indptr)
     return Terms(Spans(folded.data, bounds[: indptr[-1]]), indptr)
 
 
@@ -57,8 +57,8 @@ def word_pieces(terms: Terms, least: int, most: int, shortest: int = 1) -> Terms
     data, bounds = terms.spans.joined(SPACE)
     indptr = terms.indptr
     if shortest > 1:
-        offsets, indptr = np.append(bounds[:, 0], len(data))[indptr], np.zeros(len(indptr), np.int64)
-        _keep_long_words(data, offsets, shortest, bounds, indptr)
+        indptr = np.zeros(len(indptr), np.int64)
+        _keep_long_words(data, terms.indptr, True, shortest, bounds, indptr)
     return _pieces(Terms(Spans(data, bounds[: indptr[-1]] + _WITH_SPACES), indptr), least, most, True)
 
 
@@ -72,9 +72,8 @@ def text_pieces(folded: Texts, least: int, most: int) -> Terms:
 
 def _pieces(terms: Terms, least: int, most: int, keep_short: bool) -> Terms:
     data, whole = terms.spans
-    lengths = whole[:, 1] - whole[:, 0]
-    sizes = max(min(most, int(lengths.max(initial=0))) - least + 1, 1)
-    bounds, indptr = _room_for(int(lengths.sum()) * sizes, terms.indptr)
+    longest = most if most - least < 8 else min(most, int((whole[:, 1] - whole[:, 0]).max(initial=0)))
+    bounds, indptr = _room_for((len(data) + len(whole)) * max(longest - least + 1, 1), terms.indptr)
     _character_ngrams(data, whole, terms.indptr, least, most, keep_short, bounds, indptr)
     return Terms(Spans(data, bounds[: indptr[-1]]), indptr)
 
@@ -105,11 +104,12 @@ def _find_edges(data: Array, end: int, edges: Array) -> int:
 
 
 @kernel
-def _keep_long_words(data: Array, offsets: Array, shortest: int, bounds: Array, indptr: Array) -> None:
+def _keep_long_words(data: Array, offsets: Array, in_words: bool, shortest: int, bounds: Array, indptr: Array) -> None:
+    """`offsets` says where each text starts: in bytes, or if `in_words` in words."""
     word = kept = 0
     for text in range(1, len(offsets)):
         text_end = offsets[text]
-        while word < len(bounds) and bounds[at(word), 0] < text_end:
+        while word < len(bounds) and (word if in_words else bounds[at(word), 0]) < text_end:
             start, end = bounds[at(word), 0], bounds[at(word), 1]
             last_needed = start + shortest - 1
             head = load8(data, start)

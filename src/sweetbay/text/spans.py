@@ -1,7 +1,7 @@
 """Strings as spans of one byte buffer, so that no Python object is made for each."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -25,10 +25,6 @@ class Texts(NamedTuple):
             encoded = list(map(str.encode, strings))
         except UnicodeEncodeError:  # A Python string may hold a lone surrogate.
             encoded = [string.encode("utf-8", "surrogatepass") for string in strings]
-        return cls.of_bytes(encoded)
-
-    @classmethod
-    def of_bytes(cls, encoded: list[Any]) -> Self:
         offsets = np.zeros(len(encoded) + 1, np.int64)
         np.add.accumulate(np.fromiter(map(len, encoded), np.int64, len(encoded)), out=offsets[1:])
         return cls(np.frombuffer(b"".join(encoded), np.uint8), offsets)
@@ -41,15 +37,15 @@ class Texts(NamedTuple):
         return Texts(self.data, self.offsets[rows.start : rows.stop + 1])
 
     def take(self, rows: Array) -> "Texts":
-        view, offsets = self.data.data, self.offsets
-        return Texts.of_bytes(
-            [view[a:b] for a, b in zip(offsets[rows].tolist(), offsets[rows + 1].tolist(), strict=True)]
-        )
+        starts, offsets = self.offsets.take(rows), np.zeros(len(rows) + 1, np.int64)
+        np.add.accumulate(self.offsets[1:].take(rows) - starts, out=offsets[1:])
+        data = np.empty(offsets[-1], np.uint8)
+        _gather(_frozen(self.data), starts, data, offsets)
+        return Texts(_frozen(data), offsets)
 
     def followed_by(self, other: "Texts") -> "Texts":
-        both = Texts.of_bytes([texts.data.data[texts.offsets[0] : texts.offsets[-1]] for texts in (self, other)])
-        lengths = np.concatenate([[0], np.diff(self.offsets), np.diff(other.offsets)])
-        return Texts(both.data, lengths.cumsum())
+        data = np.concatenate([texts.data[texts.offsets[0] : texts.offsets[-1]] for texts in (self, other)])
+        return Texts(_frozen(data), np.concatenate([[0], np.diff(self.offsets), np.diff(other.offsets)]).cumsum())
 
     def spans(self) -> "Spans":
         """A copy with the padding that spans need."""
@@ -85,6 +81,21 @@ class Spans(NamedTuple):
     def tolist(self) -> list[str]:
         pieces = self.joined(GAP).data[1:-PADDING].tobytes().split(bytes([GAP]))[:-1]
         return [piece.decode("utf-8", "surrogatepass") for piece in pieces]
+
+
+def _frozen(data: Array) -> Array:
+    """Numba compiles anew for writable arrays, and the bytes of lists and of Arrow are read-only."""
+    view = data.view()
+    view.flags.writeable = False
+    return view
+
+
+@kernel
+def _gather(data: Array, starts: Array, new_data: Array, offsets: Array) -> None:
+    for i in range(len(starts)):
+        source, target = at(starts[i]), at(offsets[i])
+        for k in range(offsets[i + 1] - offsets[i]):
+            new_data[target + at(k)] = data[source + at(k)]
 
 
 @kernel
