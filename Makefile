@@ -4,7 +4,9 @@ BIN := .venv/bin
 .PHONY: demo test bench
 
 demo: .venv/.installed
-	$(BIN)/python examples/first_look.py
+	$(BIN)/sweetbay train examples/made_up_tickets.csv --label team -o tickets.sweetbay
+	$(BIN)/sweetbay evaluate examples/made_up_tickets.csv --label team --report tickets.html
+	$(BIN)/sweetbay explain tickets.sweetbay "My card was charged twice for the parcel"
 
 test: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import classifier, drop_ins, footprint
+from benchmarks import classifier, command_line, drop_ins, footprint
 from benchmarks.datasets import DATA
 
 SUITES = {
@@ -16,6 +16,7 @@ SUITES = {
         classifier.few_rows,
         classifier.speed,
         classifier.size,
+        command_line.commands,
         footprint.memory,
         footprint.compiling,
     ]

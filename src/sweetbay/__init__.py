@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from sweetbay.estimators.tfidf_transformer import TfidfTransformer as TfidfTransformer
     from sweetbay.estimators.tfidf_vectorizer import TfidfVectorizer as TfidfVectorizer
     from sweetbay.evaluation.evaluate import evaluate as evaluate
+    from sweetbay.files.reader import read as read
 
 __version__ = "0.1.0"
 
@@ -35,6 +36,7 @@ _HOMES = {
     "evaluate": "evaluation.evaluate",
     "load": "estimators.classifier",
     "probability": "probability",
+    "read": "files.reader",
 }
 __all__ = list(_HOMES)
 

@@ -1,8 +1,10 @@
 """Users' text, made safe to print."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Sequence
+from typing import Any
 
 # Control characters, line breaks, the marks that reorder text, and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -17,6 +19,27 @@ def printable(value: object, most: int | None = None) -> str:
     text = str(value)
     text = text if most is None or len(text) <= most else text[: most - 1] + "…"
     return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def safe_json(value: object, indent: int | None = None) -> str:
+    """JSON in which nothing acts on a terminal. NaN and infinity, which JSON lacks, become null."""
+    import json
+
+    text = json.dumps(_as_json(value), ensure_ascii=False, indent=indent)
+    return _UNSAFE.sub(lambda match: match[0] if match[0] == "\n" else f"\\u{ord(match[0]):04x}", text)
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, str | int | None):
+        return value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, dict) or hasattr(value, "__dataclass_fields__"):
+        items = (value if isinstance(value, dict) else vars(value)).items()
+        return {key if isinstance(key, str | int) else str(key): _as_json(item) for key, item in items}
+    if isinstance(value, list | tuple):
+        return list(map(_as_json, value))
+    return _as_json(value.tolist()) if hasattr(value, "tolist") else str(value)
 
 
 def aligned(rows: Sequence[Sequence[object]], sides: str) -> str:

@@ -118,6 +118,17 @@ def test_a_wide_table_of_noise_is_not_believed():
     assert evaluate(Classifier().fit(X[:200], y[:200]), X[200:], y[200:]).log_loss < 0.75
 
 
+def test_tuning_on_skewed_rows_keeps_the_class_shares_or_is_refused():
+    texts, y = made_up_texts(3000, 0)
+    texts, y = np.array(texts)[np.argsort(y)], np.sort(y)
+    model = Classifier().fit(texts, y)
+    assert model.tune(texts[:1100], y[:1100]).predict_proba(made_up_texts(500, 1)[0])[:, 1].mean() == pytest.approx(
+        0.7, abs=0.05
+    )
+    with pytest.raises(ValueError, match="none of the class 1"):
+        model.tune(texts[:500], y[:500])
+
+
 def test_a_declared_class_without_rows_is_never_predicted():
     model = Classifier().partial_fit(DOCS, LABELS, classes=["ham", "news", "spam"])
     assert model.predict_proba(DOCS)[:, 1].tolist() == [0, 0, 0]

@@ -5,7 +5,7 @@ from sweetbay.likelihoods import histogram
 from sweetbay.likelihoods.histogram import MOST_BUCKETS, Histogram
 
 RNG = np.random.default_rng(0)
-COLUMNS = [RNG.normal(size=30_000), np.sort(RNG.lognormal(0, 30, 30_000)), 1e9 + RNG.integers(0, 1025, 30_000)]
+COLUMNS = [RNG.normal(size=30_000), np.sort(RNG.lognormal(0, 30, 30_000)), 1e9 + RNG.integers(0, 2049, 30_000)]
 
 
 @pytest.mark.parametrize("values", COLUMNS)

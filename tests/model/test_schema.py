@@ -32,6 +32,13 @@ COLUMNS = {
     "title": (["标题" + chr(0x4E00 + i) for i in range(N)], "text"),
     "opened": (DAYS, "date"),
     "closed": ([day.isoformat() + "+02:00" for day in DAYS], "date"),
+    "fee": ([f"${i * 37.5:,.2f}" for i in range(N - 1)] + ["unknown"], "number"),
+    "gewicht": ([f"{i},5" for i in range(N)], "number"),
+    "seen": ([f"{day:%m/%d/%Y %I:%M %p}" for day in DAYS], "date"),
+    "created_at": ([int(day.timestamp()) for day in DAYS], "date"),
+    "order_id": ([f"ORD-{i // 2:04}" for i in range(N)], "ignore"),
+    "site": ([f"https://{'ab'[label]}.example/{i}" for i, label in enumerate(Y)], "text"),
+    "lines_of_code": (RNG.integers(50, size=N), "number"),
     "blank": ([None] * N, "empty"),
 }
 TABLE = {name: list(cells) for name, (cells, _) in COLUMNS.items()}
@@ -81,6 +88,16 @@ def test_a_date_counts_by_weekday_and_local_hour_only():
     assert model.predict({"opened": pd.Series([saturday]).dt.tz_localize("Pacific/Auckland")}).tolist() == [1]
 
 
+def test_each_datetime_keeps_its_own_time_zone():
+    times = [datetime.datetime.fromisoformat(t) for t in ("2024-03-01T09:00+09:00", "2024-03-01T21:00-05:00")]
+    assert Classifier().fit({"t": times}, ["am", "pm"]).predict({"t": times[1:]}).tolist() == ["pm"]
+
+
+def test_booleans_bins_and_dicts_that_leave_cells_out():
+    model = Classifier().fit(pd.DataFrame({"flag": [True, False], "bin": pd.cut([1, 9], 2)}), ["y", "n"])
+    assert model.predict([{"flag": 1}, {"flag": 0.0}]).tolist() == ["y", "n"]
+
+
 def test_a_category_is_the_same_in_any_case_spacing_or_number_type():
     model = Classifier(columns={"c": "category"}).fit({"c": ["Red ", "12345678901"]}, ["a", "b"])
     assert model.predict({"c": [" RED", "12345678901.0"]}).tolist() == ["a", "b"]
@@ -117,8 +134,8 @@ def test_arrays_have_numbered_columns():
     [
         ({"nope": "text"}, {"a": [1, 2]}, "no column 'nope'"),
         ({"a": "numeric"}, {"a": [1, 2]}, "kind 'numeric'"),
-        ({"a": "number"}, {"a": ["1", "two"]}, "'a' cannot be read as number: 'two' is not a number"),
-        ({"a": "date"}, {"a": ["2024-01-01", "1/2/24"]}, "'1/2/24' is not a date"),
+        ({"a": "number"}, {"a": ["1", "two"]}, "'a' cannot be read as number: 'two' in row 1"),
+        ({"a": "date"}, {"a": ["2024-01-01", "1/2/24"]}, "day-first date"),
         ({"a": "ignore"}, {"a": [1, 2]}, "No column"),
         (None, {"a": [[1], [2]]}, "'a' cannot be read: it holds lists"),
         (None, pd.DataFrame([[1, 2], [3, 4]], columns=["a", "a"]), "Two columns are called 'a'"),

@@ -17,6 +17,8 @@ def encode_labels(labels: Any) -> tuple[Array, Array]:
         column = np.fromiter(column, object, len(column)) if _has_strings(column) else np.asarray(column)
     elif not is_arrow(column):
         column = np.asarray(column)
+    if isinstance(labels, str):
+        raise ValueError(f"y must hold the labels, not the name of their column. Pass table[{labels!r}].")
     if not is_arrow(column) and column.ndim != 1:
         raise ValueError(f"y should be a 1d array, got an array of shape {column.shape} instead.")
     classes, codes = encode(column)
@@ -45,6 +47,8 @@ def joint_classes(known: Array, new: Array) -> Array:
     """The classes of two batches together."""
     if len(known) and len(new) and isinstance(known[0], str) != isinstance(new[0], str):
         raise ValueError(f"Mix of label input types (string and number), such as {known[0]} and {new[0]}.")
+    if {known.dtype.kind, new.dtype.kind} <= set("biuf") and np.array_equal(new.astype(known.dtype), new):
+        new = new.astype(known.dtype)  # 1.0 is the known label 1.
     return sorted_union(known, new)
 
 

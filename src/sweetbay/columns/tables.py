@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,9 +19,12 @@ class Table(NamedTuple):
     columns: dict[str, Any]  # As they came. `to_arrow` converts the ones that are needed.
     rows: int
     named: bool  # Whether the names are the user's own.
+    sparse: bool = False  # Whether rows came as dicts, which may leave an empty cell out.
 
-    def head(self, rows: int) -> dict[str, Any]:
-        return {name: getattr(column, "iloc", column)[:rows] for name, column in self.columns.items()}
+    def spread(self, rows: int) -> dict[str, Any]:
+        """Up to so many rows, evenly spaced."""
+        step = -(-self.rows // rows) or 1
+        return {name: getattr(column, "iloc", column)[::step] for name, column in self.columns.items()}
 
 
 def as_table(data: Any) -> Table:
@@ -56,17 +60,23 @@ def to_arrow(column: Any) -> pa.Array:
     if isinstance(column, pa.Array):
         return column
     if isinstance(column, pa.ChunkedArray):
+        if column.num_chunks == 1:
+            return column.chunk(0)
         # Chunks of plain strings overflow at 2 GB when they are joined.
         return (column.cast(pa.large_string()) if column.type == pa.string() else column).combine_chunks()
     if is_pandas_like_series(column) and column.dtype != object:
+        if column.dtype == "category" and column.cat.categories.dtype.name.startswith(("interval", "period")):
+            column = column.cat.rename_categories(str)
         return _or_as_strings(lambda: to_arrow(pa.array(column)), column)
     if hasattr(column, "to_arrow"):
         return to_arrow(column.to_arrow())
     if isinstance(column, np.ndarray) and column.dtype.kind in "fiubmM":
         return pa.array(column.astype(np.float64) if column.dtype.kind == "f" and column.itemsize != 4 else column)
     cells = column.tolist() if hasattr(column, "tolist") else list(column)
-    if set(map(type, cells)) <= {str}:
+    if (types := set(map(type, cells))) <= {str}:
         return from_texts(Texts.of(cells))
+    if any(issubclass(kind, datetime) for kind in types):  # Arrow would move all to the first one's time zone.
+        cells = [cell.replace(tzinfo=None) if isinstance(cell, datetime) else cell for cell in cells]
     return _or_as_strings(lambda: to_arrow(pa.array(cells, from_pandas=True)), cells)
 
 
@@ -115,7 +125,7 @@ def _from_rows(rows: list[Any]) -> Table:
         return Table({ONE_TEXT: rows}, len(rows), False)
     if isinstance(first, Mapping):
         names = list(dict.fromkeys(name for row in rows for name in row))
-        return _named(names, [[row.get(name) for row in rows] for name in names])
+        return _named(names, [[row.get(name) for row in rows] for name in names])._replace(sparse=True)
     if not hasattr(first, "__len__"):
         return _from_array(np.zeros(len(rows)))
     if len(widths := set(map(len, rows))) > 1:

@@ -63,7 +63,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     @property
     def columns_(self) -> dict[str, str]:
         """Each column's kind. Pass it as `columns` to give another model the same schema."""
-        return {name: schema.TextKind.shown(kind) for name, kind in self._fitted().counts.kinds.items()}
+        return {name: schema.shown(kind) for name, kind in self._fitted().counts.kinds.items()}
 
     @property
     def n_features_in_(self) -> int:

@@ -23,7 +23,7 @@ def as_vector(y: Any, estimator: Any) -> Any:
     nested = isinstance(y, list | tuple) and len(y) and isinstance(y[0], list | tuple | np.ndarray)
     if not isinstance(y, np.ndarray | list | tuple) and as_frame(y) is None and (column := as_column(y)) is not y:
         return column
-    if nested or not isinstance(y, list | tuple):
+    if nested or not isinstance(y, list | tuple | str):
         y = np.asarray(y)
         if y.ndim == 2 and y.shape[1] == 1:
             message = "A column-vector y was passed when a 1d array was expected. Please change it to (n_samples,)."

@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import clone, is_regressor
+from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import KFold, StratifiedKFold
 
 from sweetbay.columns.frames import as_frame
@@ -29,6 +30,10 @@ def evaluate(model: Any, X: Any, y: Any, folds: int | None = None) -> Evaluation
     0.96
     """
     X = X if hasattr(X, "__getitem__") else list(X)
+    if hasattr(model, "__sklearn_tags__") and is_regressor(model):
+        raise TypeError(f"evaluate judges classifiers, and {type(model).__name__} is a regressor.")
+    if folds is None and not hasattr(model, "classes_"):
+        raise NotFittedError("The model is not fitted. Fit it first, or pass folds=5 to cross-validate.")
     if folds is not None:
         return cross_validate(lambda X, y: clone(model).fit(X, y), X, y, folds)
     card = Scorecard()
@@ -62,7 +67,11 @@ def score(card: Scorecard, model: Any, X: Any, y: Any, positions: Array) -> None
         return _content(explanation.cells), explanation
 
     probabilities = model.predict_proba(X) if hasattr(model, "predict_proba") else None
-    card.add(y, model.predict(X), probabilities, np.asarray(model.classes_), positions, describe)
+    classes = np.asarray(model.classes_)
+    predicted = (
+        model.predict(X) if hasattr(model, "predict") or probabilities is None else classes[probabilities.argmax(1)]
+    )
+    card.add(y, predicted, probabilities, classes, positions, describe)
 
 
 def telling_features(model: Any) -> dict[Any, list[str]]:

@@ -1,10 +1,13 @@
 """What an evaluation found, and how that prints."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from sweetbay.atomic import replacing
 from sweetbay.compute.kernel import Array
+from sweetbay.evaluation.report import render
 from sweetbay.model.explanation import Explanation
+from sweetbay.storage import FilePath
 from sweetbay.terminal import aligned, printable
 
 _MOST_CONFUSION_COLUMNS = 12
@@ -77,6 +80,19 @@ class Evaluation:
         classes, cells = self.classes, zip(*self.confusion.nonzero(), strict=True)
         wrong = [(classes[a], classes[b], int(self.confusion[a, b])) for a, b in cells if a != b]
         return sorted(wrong, key=lambda mix_up: -mix_up[2])[:count]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The figures as plain dicts and lists, without the mistakes' explanations."""
+        bare = replace(self, mistakes=tuple(replace(mistake, explanation=None) for mistake in self.mistakes))
+        return asdict(bare) | {"classes": self.classes, "confusion": self.confusion.tolist(), "macro_f1": self.macro_f1}
+
+    def to_html(self, path: FilePath | None = None, title: str = "Evaluation") -> str:
+        """The report as one page that needs no network. With a path, it is written there too."""
+        page = render(self, title)
+        if path is not None:
+            with replacing(path) as file:
+                file.write(page.encode())
+        return page
 
     def __repr__(self) -> str:
         head = f"Accuracy {self.accuracy:.1%} ± {self.margin:.1%} on {self.rows:,} rows ({printable(self.method)})\n"

@@ -11,7 +11,7 @@ import numpy as np
 from sweetbay.compute.intrinsics import mix
 from sweetbay.compute.kernel import Array, as_int, at, kernel
 
-MOST_BUCKETS = 1024
+MOST_BUCKETS = 2048
 _SIGN = np.uint64(1 << 63)
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _GLANCE = 4 * MOST_BUCKETS

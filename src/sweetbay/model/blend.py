@@ -12,7 +12,8 @@ from sweetbay.model.folds import FoldScores, weight_slots
 from sweetbay.model.text_view import TextView
 
 _LEAST_ROWS = 16
-_ROWS_FOR_NEGATIVE_WEIGHTS = 2000  # Fewer texts cannot be trusted with them.
+# Holding a row out makes noise speak against its class, and with few rows a negative weight would cash in on that.
+_ROWS_FOR_NEGATIVE_WEIGHTS = 2000
 # The stiffness of each pull. That of a text score is in units of the score's variance, and grows as rows get fewer.
 _TEXT, _TEXT_TIMES_ROWS, _OWN, _SHARED, _OFFSET = 0.1, 400.0, 3.0, 0.1, 2.0
 _MOST_OFFSETS = 256  # With more classes the sample has too few rows of each.
@@ -34,7 +35,7 @@ PLAIN = Blend({}, np.zeros(0), np.zeros(0), 0)
 
 
 def tune(counts: Counts, held_out: FoldScores, start: Blend = PLAIN) -> Blend:
-    if not (useful := held_out.telling & (held_out.copies > 0)).all():
+    if not (useful := held_out.telling & held_out.fair).all():
         held_out = held_out.take(np.flatnonzero(useful))
     rows = round(held_out.copies.sum())
     if rows < _LEAST_ROWS or len(np.unique(held_out.candidates[:, 0])) < 2:
@@ -49,6 +50,19 @@ def tune(counts: Counts, held_out: FoldScores, start: Blend = PLAIN) -> Blend:
         theta[width:] = start.offsets_of(counts.classes)[:offsets]
     theta = softmax.fit(held_out, log_shares(counts.rows), pull, np.maximum(theta, pull.floor), cold=not start.rows)
     return Blend({name: theta[slot] for name, slot in slots.items()}, counts.classes[:offsets], theta[width:], rows)
+
+
+def in_proportion(counts: Counts, held_out: FoldScores) -> FoldScores:
+    """Rows that users chose, weighted to the classes' shares. Offsets would otherwise learn how they were chosen."""
+    labels = held_out.candidates[:, 0]
+    given = np.bincount(labels, held_out.copies, len(counts.rows))
+    shares = counts.rows / counts.rows.sum()
+    if len(given) <= _MOST_OFFSETS and np.any(lacking := (given == 0) & (shares * given.sum() > 8)):
+        label = counts.classes[lacking].tolist()[0]
+        raise ValueError(f"These rows have none of the class {label!r}. Tune on a random choice of rows.")
+    expected = shares * given.sum()
+    skewed = np.abs(given - expected) > 4 * np.sqrt(expected) + 1
+    return held_out._replace(copies=held_out.copies * np.where(skewed, expected / np.maximum(given, 1e-9), 1)[labels])
 
 
 def log_shares(rows: Array) -> Array:
@@ -69,9 +83,9 @@ def _pull(counts: Counts, slots: dict[str, Array], held_out: FoldScores, rows: i
     of_cells = np.zeros(len(centre), bool)
     for name, slot in slots.items():
         centre[slot] = counts.views[name].plain_weights
+        floor[slot] = 0 if rows < _ROWS_FOR_NEGATIVE_WEIGHTS else -np.inf
         if isinstance(counts.views[name], TextView):
             stiffness[slot] = (spread[slot] + 1e-3) * (_TEXT + _TEXT_TIMES_ROWS / rows)
-            floor[slot] = 0 if rows < _ROWS_FOR_NEGATIVE_WEIGHTS else -np.inf
         else:
             stiffness[slot], of_cells[slot] = _OWN, spread[slot] > 0
     together = np.outer(of_cells, of_cells) * _OWN**2 / (_OWN * of_cells.sum() + _SHARED)

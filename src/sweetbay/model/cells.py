@@ -1,12 +1,14 @@
 """A column's cells in the one form that its view reads, whatever type they came in."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sweetbay.columns import spellings
 from sweetbay.columns.documents import arrow_texts
 from sweetbay.columns.encoding import MISSING
 from sweetbay.columns.tables import to_arrow
@@ -14,7 +16,6 @@ from sweetbay.compute.kernel import Array
 from sweetbay.text.spans import Texts
 
 HOURS_IN_A_WEEK = 7 * 24
-_NOT_A_VALUE = r"^(|na|n/a|nan|nat|null|none|#n/a|\?|-)$"
 
 
 class Coded(NamedTuple):
@@ -60,39 +61,41 @@ def categories(column: Any) -> Coded:
     return coded
 
 
-def numbers(column: Any) -> Array:
-    """Infinity counts as missing."""
+def booleans(column: Any) -> Coded:
+    """1 and 0 are true and false too."""
+    coded = categories(column)
+    return coded._replace(values=Texts.of([{"1": "true", "0": "false"}.get(v, v) for v in coded.values.tolist()]))
+
+
+def numbers(column: Any, decimal: str = ".") -> Array:
+    """Durations and times of day are in seconds, and infinity counts as missing."""
     if not (isinstance(column, np.ndarray) and column.dtype.kind in "fiub"):
         column = plain(to_arrow(column))
         if is_string(column):
-            column = _parse(column, lambda cells: cells.cast(pa.float64()), "a number")
-        elif pa.types.is_duration(column.type):
-            column = column.cast(pa.duration("us"), safe=False).cast(pa.int64())
-        elif pa.types.is_time(column.type):
-            column = column.cast(pa.time64("us"), safe=False).cast(pa.int64())
+            return _parse(column, partial(spellings.as_numbers, decimal=decimal), "a number")
+        if pa.types.is_duration(column.type) or pa.types.is_time(column.type):
+            micro = pa.time64("us") if pa.types.is_time(column.type) else pa.duration("us")
+            return numbers(column.cast(micro, safe=False).cast(pa.int64())) / 1e6
         column = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
     values = np.ascontiguousarray(column, np.float64)
     return np.where(infinite, np.nan, values) if (infinite := np.isinf(values)).any() else values
 
 
-def moments(column: Any) -> pa.Array:
-    """Timestamps as the local clock showed them. Strings must be in ISO 8601."""
+def hours_of_the_week(column: Any, day_first: bool | None = None) -> Array:
+    """On the local clock, from 0 for Monday's first hour. Numbers are seconds or milliseconds since 1970."""
     column = plain(to_arrow(column))
     if is_string(column):
-        local = pc.replace_substring_regex(column, r"(:\d\d)(\.\d+)? ?(Z|[+-]\d\d:?\d\d)?\s*$", r"\1")
-        return _parse(local, lambda cells: cells.cast(pa.timestamp("s")), "a date written like 2024-12-31 23:59")
-    if pa.types.is_timestamp(column.type) and column.type.tz:
-        column = pc.local_timestamp(column)
-    if column.null_count == len(column) or (pa.types.is_floating(column.type) and pc.all(column.is_nan()).as_py()):
-        return pa.nulls(len(column), pa.timestamp("s"))
-    if not (pa.types.is_timestamp(column.type) or pa.types.is_date(column.type)):
-        raise ValueError(f"it holds {column.type}, not dates")
-    return column.cast(pa.timestamp("s"), safe=False)
-
-
-def hours_of_the_week(column: Any) -> Array:
-    """0 is Monday's first hour."""
-    seconds = moments(column).cast(pa.int64()).cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+        orders = (True, False) if day_first is None else (day_first,)
+        seconds, *others = (_parse(column, partial(spellings.as_dates, day_first=order), "a date") for order in orders)
+        if others and not np.array_equal(seconds, others[0], equal_nan=True):
+            raise ValueError("it does not show whether it is a 'day-first date' or a 'month-first date'")
+    elif pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
+        local = pc.local_timestamp(column) if getattr(column.type, "tz", None) else column
+        seconds = numbers(local.cast(pa.timestamp("s"), safe=False).cast(pa.int64()))
+    elif np.any((seconds := numbers(column)) < 1e8):
+        raise ValueError("it holds numbers, not dates")
+    else:
+        seconds = np.where(seconds > 1e11, seconds / 1000, seconds)
     return (np.floor(seconds / 3600) + 3 * 24) % HOURS_IN_A_WEEK  # 1970 began on a Thursday.
 
 
@@ -137,19 +140,11 @@ def _as_strings(column: pa.Array) -> pa.Array:
     return column.cast(pa.large_string())
 
 
-def _parse(column: pa.Array, convert: Callable[[pa.Array], pa.Array], wanted: str) -> pa.Array:
-    cells = pc.utf8_trim_whitespace(column)
-    cells = pc.if_else(pc.match_substring_regex(cells, _NOT_A_VALUE, ignore_case=True), None, cells)
-    try:
-        convert(cells[:16])  # Arrow reads on after a cell that fails, and failing is slow.
-        return convert(cells)
-    except pa.ArrowInvalid:
-        step = 1
-        while len(cells) > 1:  # Narrow down to the first cell at fault.
-            half = min(len(cells) // 2, step)
-            try:
-                convert(cells[:half])
-                cells, step = cells[half:], 2 * step
-            except pa.ArrowInvalid:
-                cells = cells[:half]
-        raise ValueError(f"{cells[0].as_py()!r:.60} is not {wanted}") from None
+def _parse(column: pa.Array, read: Callable[[pa.Array], spellings.Reading], wanted: str) -> Array:
+    encoded = column.dictionary_encode()
+    cells = spellings.tidy(encoded.dictionary)
+    fits, values = read(cells)
+    if len(faults := np.flatnonzero(cells.is_valid().to_numpy(zero_copy_only=False) & ~fits)):
+        row = pc.index(encoded.indices, faults[0]).as_py()
+        raise ValueError(f"{cells[faults[0]].as_py()!r:.60} in row {row}, counted from 0, is not {wanted}")
+    return np.append(np.where(fits, values, np.nan), np.nan)[encoded.indices.fill_null(MISSING).to_numpy()]

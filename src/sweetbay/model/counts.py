@@ -32,6 +32,7 @@ class Batch(NamedTuple):
     cells: dict[str, Cells]
     classes: Array
     labels: Array  # Each row's place in `classes`.
+    digests: dict[str, Array] = {}  # noqa: RUF012 - Of each text column, once counted: a hash of each row's tokens.
 
 
 class Snapshot(NamedTuple):
@@ -72,19 +73,23 @@ class Counts:
             )
         return known
 
-    def add(self, kinds: Mapping[str, str], batch: Batch) -> None:
+    def add(self, kinds: Mapping[str, str], batch: Batch) -> dict[str, Array]:
+        """Return the texts' digests, which scanning them gives at no cost."""
         labels = self.admit(kinds, batch.classes).take(batch.labels)
         tasks = [(name, rows) for name, cells in batch.cells.items() for rows in self._cuts(name, cells, len(labels))]
+        digests = {name: np.empty(len(labels), np.uint64) for name, c in batch.cells.items() if isinstance(c, Texts)}
 
         def add(task: tuple[str, slice]) -> None:
             name, rows = task
-            self.views[name].add(cell_forms.part(batch.cells[name], rows), labels[rows])
+            if (found := self.views[name].add(cell_forms.part(batch.cells[name], rows), labels[rows])) is not None:
+                digests[name][rows] = found
 
         if len(tasks) > len(batch.cells) or len(labels) * 16 > TASK_WORK:
             in_threads(add, tasks)
         else:
             list(map(add, tasks))
         self.rows = self.rows + np.bincount(labels, minlength=len(self.rows))
+        return digests
 
     def snapshot(self, canonical: bool = False) -> Snapshot:
         views = {name: view.state(canonical) for name, view in self.views.items()}
@@ -127,9 +132,9 @@ class Counts:
     def _new_view(self, kind: str) -> View:
         if kind in CHUNK_SIZE:
             return TextView(len(self.classes), kind == schema.SHORT_TEXT, self.stop_list)
-        if kind == schema.CATEGORY:
+        if schema.shown(kind) == schema.CATEGORY:
             return CategoryView(len(self.classes))
-        return {schema.NUMBER: NumberView, schema.DATE: DateView}[kind](len(self.classes))
+        return {schema.NUMBER: NumberView, schema.DATE: DateView}[schema.shown(kind)](len(self.classes))
 
     def _cuts(self, name: str, cells: Cells, rows: int) -> list[slice]:
         if isinstance(cells, Texts):

@@ -23,7 +23,7 @@ _SCORES_AT_ONCE = 1 << 17
 
 
 def explain(model: Model, row: Any) -> Explanation:
-    table = _as_one_row(row)
+    table = _as_one_row(row, len(model.counts.kinds))
     with model.lock:
         cells, _ = model.read(table)
         prior, offsets = model.standing()
@@ -74,7 +74,7 @@ def top_features(model: Model, count: int) -> dict[Any, list[str]]:
     return {label: [wording for _, wording in sorted(ranked[c])[:count]] for c, label in enumerate(classes)}
 
 
-def _as_one_row(row: Any) -> Table:
+def _as_one_row(row: Any, width: int) -> Table:
     if hasattr(row, "iloc") and row.ndim == 1 and (len(row) > 1 or isinstance(row.index[0], str)):
         row = row.to_dict()
     one_cell = row is None or isinstance(row, str | float)
@@ -85,7 +85,7 @@ def _as_one_row(row: Any) -> Table:
         and not isinstance(row[0], Mapping)
     )
     by_name = isinstance(row, Mapping) and all(np.ndim(cell) == 0 for cell in row.values())
-    table = as_table([row] if one_cell or by_name or (flat and (len(row) > 1 or not isinstance(row[0], str))) else row)
+    table = as_table([row] if one_cell or by_name or (flat and (width > 1 or not isinstance(row[0], str))) else row)
     if table.rows != 1:
         raise ValueError(f"explain takes one row, and got {table.rows}.")
     return table

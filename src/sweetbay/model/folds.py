@@ -1,5 +1,6 @@
 """Score each row of the sample against the counts minus its fold's. No model is refitted."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +10,10 @@ from sweetbay.compute.kernel import Array, at, kernel
 from sweetbay.compute.threads import in_threads
 from sweetbay.likelihoods.term_scores import HeldOut
 from sweetbay.model import cells as cell_forms
+from sweetbay.model.cells import Coded
 from sweetbay.model.counts import Counts
 from sweetbay.model.sample import Sample, row_hashes
 from sweetbay.model.text_view import TextView
-from sweetbay.text.spans import Texts
 
 FOLDS = 10
 _MOST_SCORES = 1 << 17  # Rows times classes in a fold. More classes get more folds.
@@ -31,6 +32,9 @@ class FoldScores(NamedTuple):
     stands_for: Array  # (candidates,): how many classes each one stands for
     copies: Array  # How much each row counts.
     folds: Array
+    fair: (
+        Array  # Whether the row's class has other rows. If not, it would teach that no evidence means the right class.
+    )
     telling: Array  # Whether the row has any evidence.
 
     def take(self, rows: Array) -> "FoldScores":
@@ -42,7 +46,7 @@ def weight_slots(counts: Counts) -> dict[str, Array]:
     wide = sum(len(v.plain_weights) for v in counts.views.values() if not isinstance(v, TextView)) > _MOST_OWN_WEIGHTS
     slots: dict[tuple[bool, str], Array] = {}
     owners = {}
-    for name in sorted(counts.views):
+    for name in sorted(counts.views, key=str.casefold):
         view, used = counts.views[name], sum(map(len, slots.values()))
         shared = (wide and not isinstance(view, TextView)) or used > 2 * _MOST_OWN_WEIGHTS
         owner = shared, counts.kinds[name] if shared else name
@@ -51,16 +55,27 @@ def weight_slots(counts: Counts) -> dict[str, Array]:
 
 
 def score_folds(counts: Counts, sample: Sample) -> FoldScores:
+    return join(score_groups(counts, sample, lambda folds: [folds == fold for fold in np.unique(folds)]))
+
+
+def join(parts: list[FoldScores]) -> FoldScores:
+    return FoldScores(*map(np.concatenate, zip(*parts, strict=True)))._replace(stands_for=parts[0].stands_for)
+
+
+def score_groups(counts: Counts, sample: Sample, choose: Callable[[Array], list[Array]]) -> list[FoldScores]:
+    """`choose` is given each row's fold, and says which rows are held out together."""
     classes, slots = len(counts.classes), weight_slots(counts)
     labels = places(sample.batch.classes, counts.classes)[sample.batch.labels]
-    rows, folds, removed, copies = _deal(sample, labels, max(FOLDS, -(-len(labels) * classes // _MOST_SCORES)))
+    # A fold that takes a larger share of one class than of another would bias the offsets, so such folds are small.
+    taken = (np.bincount(labels, sample.copies, classes) / np.maximum(counts.rows, 1))[counts.rows > 100]
+    least = FOLDS * (5 if len(taken) and np.ptp(taken) > 0.25 else 1)
+    rows, folds, removed, copies = _deal(sample, labels, max(least, -(-len(labels) * classes // _MOST_SCORES)))
     plain = np.zeros(max((int(slot[-1]) + 1 for slot in slots.values()), default=0))
     for name, slot in slots.items():
         plain[slot] = counts.views[name].plain_weights
     ranks, stands_for = _rival_ranks(classes)
 
-    def score(fold: int) -> FoldScores:
-        dealt = np.flatnonzero(folds == fold)
+    def score(dealt: Array) -> FoldScores:
         held_out = HeldOut(labels[rows[dealt]], removed[dealt])
         scores, telling = np.zeros((len(dealt), len(plain), classes)), np.zeros(len(dealt), bool)
         for name, slot in slots.items():
@@ -71,12 +86,10 @@ def score_folds(counts: Counts, sample: Sample) -> FoldScores:
         candidates = np.argsort(-standing, kind="stable").take(ranks, axis=1).astype(np.int32)
         chosen = np.empty((*candidates.shape, len(plain)), np.float32)
         _measure_from_first(scores, candidates, chosen)
-        # A row whose class has no other rows would teach that the right class is the one without evidence.
         fair = (counts.rows - np.bincount(held_out.labels, held_out.copies, classes))[held_out.labels] > 0
-        return FoldScores(chosen, candidates, stands_for, copies[dealt] * fair, folds[dealt], telling)
+        return FoldScores(chosen, candidates, stands_for, copies[dealt], folds[dealt], fair, telling)
 
-    parts = in_threads(score, np.unique(folds).tolist())
-    return FoldScores(*map(np.concatenate, zip(*parts, strict=True)))._replace(stands_for=stands_for)
+    return in_threads(score, list(map(np.flatnonzero, choose(folds))))
 
 
 def _deal(sample: Sample, labels: Array, folds: int) -> tuple[Array, Array, Array, Array]:
@@ -85,12 +98,15 @@ def _deal(sample: Sample, labels: Array, folds: int) -> tuple[Array, Array, Arra
     Each class is dealt evenly. Rows with the same text stay together and count once. Copies of a row without text are
     dealt like other rows, because such tables repeat naturally.
     """
-    texts = {name: cells for name, cells in sample.batch.cells.items() if isinstance(cells, Texts)}
-    text_hashes = row_hashes(texts, len(labels))
+    text_hashes = row_hashes(sample.batch.digests, len(labels))
     hands = np.where(text_hashes != 0, 1, np.minimum(sample.copies, FOLDS))
-    # Numbers go by rank here, so that a change of unit does not deal other folds.
-    ranked = {name: _ranks(c) if isinstance(c, np.ndarray) else c for name, c in sample.batch.cells.items()}
-    order = np.lexsort((row_hashes(ranked, len(labels)), labels))
+    # Numbers go by rank and constant columns not at all, so that neither a unit nor a constant changes the folds.
+    ranked = {
+        name: _ranks(cells) if isinstance(cells, np.ndarray) else cells
+        for name, cells in sample.batch.cells.items()
+        if not isinstance(cells, Coded) or len(set(cells.values.tolist())) > 1
+    }
+    order = np.lexsort((row_hashes(ranked | sample.batch.digests, len(labels)), labels))
     rows = np.repeat(order, hands[order])
     turn = np.arange(len(rows)) - np.repeat(hands[order].cumsum() - hands[order], hands[order])
     removed = (sample.copies[rows] + turn) // hands[rows]

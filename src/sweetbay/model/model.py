@@ -41,29 +41,32 @@ class Model:
         self.settings = settings._replace(stop_words=self.counts.stop_list.phrases)
         self.blend = blend.PLAIN
         self.named = False  # Whether the columns have the user's own names.
+        self.notes: dict[str, Any] = {}  # What a reader needs to read new files as it read the training file.
         self.lock = ReadWriteLock()
         self._standing: tuple[Array, Array] | None = None
 
     @classmethod
-    def restore(cls, settings: Settings, named: bool, snapshot: Snapshot, tuned: blend.Blend) -> "Model":
+    def restore(
+        cls, settings: Settings, named: bool, snapshot: Snapshot, tuned: blend.Blend, notes: dict[str, Any]
+    ) -> "Model":
         model = cls(settings)
         model.counts.merge(snapshot)
-        model.named, model.blend = named, tuned
+        model.named, model.blend, model.notes = named, tuned, notes
         return model
 
     def __reduce__(self) -> tuple[Any, ...]:
         with self.lock:
-            return Model.restore, (self.settings, self.named, self.counts.snapshot(), self.blend)
+            return Model.restore, (self.settings, self.named, self.counts.snapshot(), self.blend, self.notes)
 
-    def fit(self, batches: Iterable[tuple[Any, Any]]) -> FoldScores:
-        """Learn each (X, y), then tune. Return the held-out scores that the blend was fitted on."""
+    def fit(self, batches: Iterable[tuple[Any, Any]]) -> tuple[Sample, FoldScores]:
+        """Learn each (X, y), then tune. Return the sample and the held-out scores that the blend was fitted on."""
         sample = None
         for X, y in batches:
             drawn = Sample.of(self.learn(X, y))
             sample = drawn if sample is None else sample.merge(drawn)
         if sample is None:
             raise ValueError("There are no rows to learn from.")
-        return self.tune_on(sample)
+        return sample, self.tune_on(sample)
 
     def learn(self, X: Any, y: Any, classes: Array | None = None) -> Batch:
         """Add rows to the counts, and `classes` to the classes. The blend stays."""
@@ -78,21 +81,24 @@ class Model:
                 known = np.union1d(known, self.counts.classes_with(classes))
             log_prior(self.settings.priors, known, np.ones(len(known)))
             self.counts.admit(kinds, known)
-            self.counts.add(kinds, batch)
+            batch = batch._replace(digests=self.counts.add(kinds, batch))
             self.named, self._standing = named, None
         return batch
 
     def forget(self, X: Any, y: Any) -> None:
         with self.lock.writing():
-            self.counts.subtract(self._learned(self._batch(as_table(X), y, self.counts.kinds), "forget"))
+            self.counts.subtract(self._learned(self._batch(as_table(X), y, self.counts.kinds), "forget")[0])
             self._standing = None
 
-    def tune(self, X: Any, y: Any) -> FoldScores:
-        """Fit the blend anew, on rows that the model has learned."""
-        with self.lock:
-            sample = Sample.of(self._batch(as_table(X), y, self.counts.kinds))
-            self._learned(sample.batch, "tune on")
-        return self.tune_on(sample)
+    def tune(self, X: Any, y: Any) -> None:
+        """Fit the blend anew, on rows that the model has learned. Each class's rows count for its share of all rows."""
+        with self.lock.writing():
+            _, batch = self._learned(self._batch(as_table(X), y, self.counts.kinds), "tune on")
+            held_out = blend.in_proportion(self.counts, score_folds(self.counts, Sample.of(batch)))
+            tuned = blend.tune(self.counts, held_out)
+            if self.blend.rows and not tuned.rows:
+                raise ValueError("These rows are too few to tune on. Pass a random thousand or so.")
+            self.blend, self._standing = tuned, None
 
     def tune_on(self, sample: Sample) -> FoldScores:
         with self.lock.writing():
@@ -160,7 +166,7 @@ class Model:
         """The cells of the columns that count, in the order of their names, and the number of rows."""
         kinds = self.counts.kinds if kinds is None else kinds
         columns = schema.match(table, kinds, self.named)
-        names = sorted(name for name in columns if kinds[name] not in (schema.IGNORE, schema.EMPTY))
+        names = sorted((name for name in columns if kinds[name] not in (schema.IGNORE, schema.EMPTY)), key=str.casefold)
 
         def read(name: str) -> Cells:
             return schema.read(name, kinds[name], columns[name])
@@ -186,14 +192,14 @@ class Model:
             raise ValueError("There are no rows to learn from.")
         return Batch(self.read(table, kinds)[0], classes, labels)
 
-    def _learned(self, batch: Batch, action: str) -> Snapshot:
-        """The batch's counts, which must be part of the model's."""
+    def _learned(self, batch: Batch, action: str) -> tuple[Snapshot, Batch]:
+        """The batch's counts, which must be part of the model's, and the batch with its digests."""
         counts = Counts(self.counts.stop_list)
-        counts.add(self.counts.kinds, batch)
+        batch = batch._replace(digests=counts.add(self.counts.kinds, batch))
         snapshot = counts.snapshot()
         for lack in self.counts.lacks(snapshot):
             raise ValueError(f"Cannot {action} rows that were not learned: the model does not have {lack}.")
-        return snapshot
+        return snapshot, batch
 
     def _blocks(self, cells: dict[str, Cells], rows: int) -> list[slice]:
         if rows <= 1:

@@ -36,6 +36,7 @@ def save(model: Model, path: storage.FilePath) -> None:
         "columns": snapshot.kinds,
         "named": model.named,
         "classes": _labels_as_json(snapshot.classes),
+        "notes": model.notes,
         "tuned_on": tuned.rows,
         "settings": model.settings._replace(priors=priors)._asdict(),
     }
@@ -58,7 +59,9 @@ def load(path: storage.FilePath) -> Model:
                 views[names[int(number)]][part] = array
         weights = {name: state.pop("weights") for name, state in views.items() if "weights" in state}
         tuned = Blend(weights, classes, _floats(arrays["offsets"], len(classes)), int(facts["tuned_on"]))
-        model = Model.restore(settings, bool(facts["named"]), Snapshot(kinds, classes, arrays["rows"], views), tuned)
+        model = Model.restore(
+            settings, bool(facts["named"]), Snapshot(kinds, classes, arrays["rows"], views), tuned, dict(facts["notes"])
+        )
         for name, view in model.counts.views.items():
             _floats(model.weights(name), len(view.plain_weights))
         return model

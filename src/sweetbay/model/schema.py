@@ -3,47 +3,55 @@
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from sweetbay.columns import spellings
 from sweetbay.columns.documents import arrow_texts
-from sweetbay.columns.tables import ONE_TEXT, Table, from_texts, to_arrow
+from sweetbay.columns.tables import ONE_TEXT, Table, to_arrow
 from sweetbay.model import cells
 from sweetbay.text import tokens
 from sweetbay.text.spans import Texts
 
 TEXT, NUMBER, CATEGORY, DATE, IGNORE, EMPTY = "text", "number", "category", "date", "ignore", "empty"
 SHORT_TEXT, LONG_TEXT = "short text", "long text"
-KINDS = TEXT, SHORT_TEXT, LONG_TEXT, NUMBER, CATEGORY, DATE, IGNORE, EMPTY
 ROWS_TO_SETTLE = 10_000
+DATE_NAME = re.compile(r"(?i)(^|[\W_])(date|datum|opened|closed|created|updated|time|timestamp|(?<=_)at)($|[\W_])")
 
 _SHORT = 64  # The mean number of tokens up to which a text also has a view of character pieces.
 _BYTES_TO_MEASURE = 1 << 20
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^(index|idx|row|nr|no|#|unnamed: \d+)\.?$)|[a-z]I[Dd]$|编号|序号")
-_CODE_NAME = re.compile(r"(?i)(^|[\W_])(zip|zipcode|postcode|plz|code)$")
-_READERS: dict[str, Callable[[Any], cells.Cells]] = {
-    SHORT_TEXT: cells.texts,
-    LONG_TEXT: cells.texts,
-    NUMBER: cells.numbers,
-    CATEGORY: cells.categories,
-    DATE: cells.hours_of_the_week,
+_ID = re.compile(r"(?i)[a-z#]{0,12}[-_/ ]?\d[\d-]*|(?=.*\d)[0-9a-f-]{8,}")
+_CODE_NAME = re.compile(r"(?i)(^|[\W_])(zip|zipcode|postcode|plz|(?<!of.)code)$")
+_TEXT_NAME = re.compile(r"(?i)(^|[\W_])(text|notes?|body|message|description|review|comments?|subject|title)$")
+# Each exact kind, the kind that it is shown as, and its reader.
+_EXACT: dict[str, tuple[str, Callable[[Any], cells.Cells]]] = {
+    SHORT_TEXT: (TEXT, cells.texts),
+    LONG_TEXT: (TEXT, cells.texts),
+    NUMBER: (NUMBER, cells.numbers),
+    "decimal-comma number": (NUMBER, partial(cells.numbers, decimal=",")),
+    CATEGORY: (CATEGORY, cells.categories),
+    "boolean": (CATEGORY, cells.booleans),
+    DATE: (DATE, cells.hours_of_the_week),
+    "day-first date": (DATE, partial(cells.hours_of_the_week, day_first=True)),
+    "month-first date": (DATE, partial(cells.hours_of_the_week, day_first=False)),
 }
+KINDS = TEXT, *_EXACT, IGNORE, EMPTY
 
 
-class TextKind(str):
-    """Equals "text", and remembers whether it was short or long, so that `columns_` reproduces the views."""
+class Kind(str):
+    """Equals "text", "number" and so on, and remembers the exact kind, so that `columns_` reproduces a schema."""
 
     exact: str
 
-    @classmethod
-    def shown(cls, kind: str) -> str:
-        if kind not in (SHORT_TEXT, LONG_TEXT):
-            return kind
-        shown = cls(TEXT)
-        shown.exact = kind
-        return shown
+
+def shown(kind: str) -> Kind:
+    broad = Kind(_EXACT[kind][0] if kind in _EXACT else kind)
+    broad.exact = kind
+    return broad
 
 
 def check_kinds(kinds: Mapping[Any, str]) -> dict[str, str]:
@@ -83,19 +91,21 @@ def match(table: Table, kinds: Mapping[str, str], named: bool) -> dict[str, Any]
             return {needed[0]: table.columns[ONE_TEXT]}
         raise ValueError(
             f"X has {len(table.columns)} features, but Classifier is expecting {len(kinds)} features as input: "
-            f"{_listed(kinds)}."
+            f"{_listed(kinds)}. One row of a table is table.iloc[[i]]."
         )
+    if table.sparse and table.columns.keys() <= kinds.keys():
+        return {name: table.columns.get(name, [None] * table.rows) for name in kinds}
     if missing := [name for name in needed if name not in table.columns]:
         raise ValueError(f"The model needs the column {missing[0]!r}. The table has {_listed(table.columns)}.")
     return {name: table.columns[name] for name in kinds if name in table.columns}
 
 
 def settle(table: Table, given: Mapping[str, str]) -> dict[str, str]:
-    """Each column's kind: as given, or as its first rows suggest. A column with no value in them stays `EMPTY`."""
+    """Each column's kind: as given, or as evenly spread rows suggest. A column with no value stays `EMPTY`."""
     if all(given.get(name, EMPTY) not in (TEXT, EMPTY) for name in table.columns):
         return {name: given[name] for name in table.columns}
     kinds = {}
-    for name, column in table.head(ROWS_TO_SETTLE).items():
+    for name, column in table.spread(ROWS_TO_SETTLE).items():
         kind = given.get(name, EMPTY)
         if kind == EMPTY:
             kind = _naming(name, "", _infer, name, column)
@@ -114,7 +124,7 @@ def check_useful(kinds: Mapping[str, str]) -> None:
 
 
 def read(name: str, kind: str, column: Any) -> cells.Cells:
-    return _naming(name, f" as {TextKind.shown(kind)}", _READERS[kind], column)
+    return _naming(name, f" as {shown(kind)}", _EXACT[kind][1], column)
 
 
 def _listed(names: Mapping[str, Any]) -> str:
@@ -125,7 +135,9 @@ def _naming(name: str, manner: str, function: Callable[..., Any], *arguments: An
     try:
         return function(*arguments)
     except (ValueError, pa.ArrowException) as error:
-        raise ValueError(f"Column {name!r} cannot be read{manner}: {error}. Fix it, or give it another kind.") from None
+        raise ValueError(
+            f"Column {name!r} cannot be read{manner}: {error}. Fix that, or fit with columns={{{name!r}: 'ignore'}}."
+        ) from None
 
 
 def _length_of(texts: Texts) -> str:
@@ -146,7 +158,7 @@ def _infer(name: str, column: Any) -> str:
     if cells.is_string(column) or pa.types.is_binary(column.type) or pa.types.is_large_binary(column.type):
         return _infer_strings(name, column.cast(pa.large_string()), declared)
     if declared or pa.types.is_boolean(column.type):
-        return CATEGORY
+        return "boolean" if pa.types.is_boolean(column.type) else CATEGORY
     return _infer_numbers(name, cells.numbers(column))
 
 
@@ -154,13 +166,17 @@ def _infer_numbers(name: str, values: np.ndarray) -> str:
     values = values[~np.isnan(values)]
     if not len(values):
         return EMPTY
+    if DATE_NAME.search(name) and any(5e8 * unit < values.min() <= values.max() < 4e9 * unit for unit in (1, 1000)):
+        return DATE
     if np.any(values != np.round(values)):
         return NUMBER
     rows, distinct = len(values), len(np.unique(values))
     if _ID_NAME.search(name):
         return IGNORE if distinct > rows / 3 else CATEGORY
     # Measurements drawn from so narrow a range would have repeated by now (the birthday problem).
-    if distinct == rows >= 10 and np.ptp(values) < max(rows, rows**2 / 20):
+    if distinct == rows >= 10 and (
+        np.ptp(values) < max(rows, rows**2 / 20) or (rows > 1000 and not np.diff(values, 2).any())
+    ):
         return IGNORE
     return CATEGORY if _CODE_NAME.search(name) else NUMBER
 
@@ -170,29 +186,40 @@ def _infer_strings(name: str, column: pa.Array, declared: bool) -> str:
     lengths = np.diff(texts.offsets)
     if lengths.mean() > 200:
         return TEXT
-    strings = [text.strip() for text in texts.take(np.flatnonzero(lengths)).tolist()]
-    rows, distinct = len(strings), [text for text in dict.fromkeys(strings) if text]
+    strings = [text for text in map(str.strip, texts.take(np.flatnonzero(lengths)).tolist()) if text]
+    rows, distinct = len(strings), list(dict.fromkeys(strings))
     if not distinct:
         return EMPTY
-    if (
-        not declared
-        and any(re.match(r"[-+.]?\d", text) for text in distinct[:50])
-        and not any(re.match(r"0\d+$", text) for text in distinct)
-    ):
-        column = from_texts(Texts.of(strings))
-        with suppress(ValueError, pa.ArrowException):
-            if (kind := _infer_numbers(name, cells.numbers(column))) != EMPTY:
-                return kind
-        with suppress(ValueError, pa.ArrowException):
-            if cells.moments(column).null_count < rows:
-                return DATE
     some = sorted(distinct)[:: len(distinct) // 500 + 1]
-    words = np.mean([len(text.split()) for text in some])
-    if len(distinct) > 0.9 * rows and rows >= 10 and words == 1:
-        coded = np.mean([text.isascii() and any(map(str.isdigit, text)) for text in some])
-        if _ID_NAME.search(name) or coded > 0.9:
-            return IGNORE
+    if set(map(str.lower, some)) <= {"true", "false"}:
+        return "boolean"
+    if not declared and sum(bool(re.search(r"\d", text[:12])) for text in some) > len(some) / 4:
+        with suppress(UnicodeError):
+            if kind := _infer_spelled(name, pa.array(strings, pa.large_string())):
+                return kind
+    one_word = all(len(text.split()) == 1 for text in some)
+    if _ID_NAME.search(name) and one_word:
+        return IGNORE if len(distinct) > rows / 3 and rows >= 10 else CATEGORY
+    if len(distinct) > 0.9 * rows and rows >= 10 and all(map(_ID.fullmatch, some)):
+        return IGNORE
     length = np.diff(tokens.scan(Texts.of(some)).indptr).mean()
     varied = len(distinct) > rows / 2 or len(distinct) > 200
-    prose = length >= 6 and len(distinct) > 1
-    return TEXT if prose or (varied and length > 1.2) or (len(distinct) > 0.9 * rows and rows >= 30) else CATEGORY
+    prose = (length >= 6 and len(distinct) > 1) or (rows < 30 and _TEXT_NAME.search(name))
+    coded = one_word and (_CODE_NAME.search(name) or all(map(_ID.fullmatch, some)))
+    return (
+        TEXT if not coded and (prose or (varied and length > 1.2) or len(distinct) > max(0.9 * rows, 27)) else CATEGORY
+    )
+
+
+def _infer_spelled(name: str, column: pa.Array) -> str | None:
+    """Numbers and dates that are written as strings. A stray cell among them is an error when they are read."""
+    values = spellings.tidy(column).drop_null()
+    if spellings.are_mostly_dates(values):
+        days, months = (spellings.as_dates(values, day_first) for day_first in (True, False))
+        if days.fits.sum() == months.fits.sum():
+            return DATE
+        return "day-first date" if days.fits.sum() > months.fits.sum() else "month-first date"
+    if spellings.has_codes(values) or not spellings.are_mostly_numbers(values):
+        return None
+    points, commas = (spellings.as_numbers(values, decimal) for decimal in ".,")
+    return "decimal-comma number" if commas.fits.sum() > points.fits.sum() else _infer_numbers(name, points.values)

@@ -13,6 +13,7 @@ from sweetbay.model.term_table import TermTable, stored_terms
 from sweetbay.model.view import Evidence, Feature, State, View, strongest
 from sweetbay.storage import stored
 from sweetbay.text import scanner, tokens
+from sweetbay.text.digests import digests
 from sweetbay.text.postings import UNIT, postings
 from sweetbay.text.scanner import Terms
 from sweetbay.text.spans import PADDING, Spans, Texts
@@ -55,7 +56,7 @@ class TextView(View):
             pieces = scanner.word_pieces(words, *PIECE_LENGTHS, shortest=2)
             yield self.tables[PIECES], Numbered(self.tables[PIECES].number(pieces.spans, learn), pieces.indptr)
 
-    def add(self, cells: Texts, labels: Array) -> None:
+    def add(self, cells: Texts, labels: Array) -> Array:
         words = self.stop_list.remove(tokens.scan(cells))
         for table, terms in self.number(words, learn=True):
             found = postings(*terms, len(table.vocabulary))
@@ -64,6 +65,7 @@ class TextView(View):
             )
         with self._lock:
             self.texts += int(np.count_nonzero(np.diff(words.indptr)))
+        return digests(words)
 
     def evidence(self, cells: Texts, held_out: HeldOut) -> Evidence:
         words = self.stop_list.remove(tokens.scan(cells))

@@ -48,8 +48,8 @@ class View(ABC):
     plain_weights: Array  # Of each score, in a model that was never tuned.
 
     @abstractmethod
-    def add(self, cells: Cells, labels: Array) -> None:
-        """Count some rows. Threads may call this at once."""
+    def add(self, cells: Cells, labels: Array) -> Array | None:
+        """Count some rows, and if they are texts return their digests. Threads may call this at once."""
 
     @abstractmethod
     def state(self, canonical: bool = False) -> State:
@@ -80,11 +80,12 @@ def strongest(
 ) -> tuple[Array, Array]:
     """The positions of each class's `count` most telling entries, and the strength of every entry."""
     own, total = class_totals[owners], class_totals.sum()
-    smoothing = term_totals / total
+    share = own / total
     with np.errstate(divide="ignore", invalid="ignore"):
-        ratio = (amounts + smoothing) / (own + 1) * (total - own + 1) / (term_totals - amounts + smoothing)
+        # Three rows' worth of no difference keeps rare values from the top.
+        ratio = (amounts + 3 * share) / share * (1 - share) / (term_totals - amounts + 3 * (1 - share))
         strength = np.nan_to_num(amounts / own * np.log(ratio))
-    positive = np.flatnonzero(strength > 1e-12)
+    positive = np.flatnonzero(ratio > 1.15)
     order = positive[np.lexsort((-strength[positive], owners[positive]))]
     return order[np.arange(len(order)) - owners[order].searchsorted(owners[order]) < count], strength
 

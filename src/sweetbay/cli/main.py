@@ -1,0 +1,93 @@
+"""The `sweetbay` command: start quickly, and end with one line or none."""
+
+import gc
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
+from typing import Any, NoReturn
+
+import click
+
+import sweetbay
+from sweetbay.cli.output import say
+
+_HOMES = {
+    "train": "training",
+    "predict": "predicting",
+    "explain": "inspecting",
+    "inspect": "inspecting",
+    "evaluate": "evaluating",
+    "learn": "updating",
+    "forget": "updating",
+    "merge": "updating",
+}
+_INTERRUPTED, _CLOSED_PIPE = 130, 141  # As a shell reports those signals.
+
+
+class _WithoutPandas:
+    """Arrow imports pandas if it can, which takes a fifth of a second. No command but those on a cluster needs it."""
+
+    def find_spec(self, name: str, *_: Any, **__: Any) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name=name)
+
+
+class _Commands(click.Group):
+    def list_commands(self, context: click.Context) -> list[str]:
+        return list(_HOMES)
+
+    def get_command(self, context: click.Context, name: str) -> Any:
+        return getattr(import_module(f"sweetbay.cli.{_HOMES[name]}"), name) if name in _HOMES else None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(sweetbay.__version__, prog_name="sweetbay")
+def commands() -> None:
+    """Sort texts and tables with naive Bayes. Start with: sweetbay train DATA -o MODEL"""
+
+
+def run(arguments: Sequence[str]) -> int:
+    """The exit status."""
+    try:
+        with commands.make_context("sweetbay", list(arguments) or ["--help"]) as context:
+            status = commands.invoke(context) or 0
+        sys.stdout.flush()
+        return status
+    except click.exceptions.Exit as leaving:
+        return leaving.exit_code
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        return _CLOSED_PIPE
+    except click.UsageError as error:
+        path = error.ctx.command_path if error.ctx else "sweetbay"
+        return _fail(f"{' '.join(error.format_message().split())} See {path} --help.", 2)
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error.strerror or error), 1)
+    except MemoryError:
+        return _fail("There is not enough memory.", 1)
+    except ValueError as error:
+        return _fail(str(error), 1)
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace" if stream is sys.stdin else "backslashreplace")
+    if "--cluster" not in " ".join(sys.argv):
+        sys.meta_path.insert(0, _WithoutPandas())
+    gc.set_threshold(200_000)  # Importing Numba makes many objects and no garbage.
+    status = run(sys.argv[1:])
+    with suppress(OSError):
+        sys.stdout.flush()
+    if status == _CLOSED_PIPE:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    gc.freeze()
+    sys.exit(status)
+
+
+def _fail(message: str, status: int) -> int:
+    say(f"Error: {message}")
+    return status

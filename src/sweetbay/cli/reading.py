@@ -1,0 +1,104 @@
+"""What the commands that read data share: their options, and saying what was read."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sweetbay.cli.output import counted, progress, say
+
+if TYPE_CHECKING:
+    from sweetbay.files.reader import Reader, Rows
+    from sweetbay.model.model import Model
+
+PATH = click.Path(path_type=Path)
+_KINDS = ["text", "short text", "long text", "number", "category", "date", "ignore"]
+
+
+def _together(*decorators: Any) -> Callable[[Any], Any]:
+    def decorate(function: Any) -> Any:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+file_options = _together(
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+    click.option("--encoding", metavar="NAME", help="The text encoding, if the guess is wrong."),
+    click.option("--header/--no-header", default=None, help="Whether the first row names the columns."),
+    click.option("--decimal", type=click.Choice(["point", "comma"]), help="The decimal mark, if 1.234 leaves it open."),
+    click.option("--day-first/--month-first", default=None, help="How to read 01/02/2024."),
+)
+label_option = click.option("--label", metavar="COL", help="The label column: a name, or a position counted from 1.")
+column_options = _together(
+    label_option,
+    click.option("--ignore", metavar="COL", multiple=True, help="Leave a column out. Repeatable."),
+    click.option(
+        "--column", metavar="NAME=KIND", multiple=True, help="KIND is text, number, category, date or ignore."
+    ),
+)
+output_option = click.option(
+    "-o", "--output", type=PATH, required=True, metavar="MODEL", help="The model file to write."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def load_model(path: Path) -> "Model":
+    from sweetbay.model import model_file
+
+    return model_file.load(path)
+
+
+def open_data(paths: Sequence[Path], labelled: bool, model: "Model | None" = None, **options: Any) -> "Reader":
+    from sweetbay.files.reader import Reader
+    from sweetbay.files.source import Options
+
+    kinds = dict.fromkeys(options.pop("ignore", ()), "ignore")
+    for choice in options.pop("column", ()):
+        name, _, kind = choice.rpartition("=")
+        if not name or kind.lower() not in _KINDS:
+            raise click.UsageError(f"--column takes NAME=KIND, not {choice!r}. The kinds: {', '.join(_KINDS)}.")
+        kinds[name] = kind.lower()
+    label, decimal = options.pop("label", None), {"point": ".", "comma": ","}.get(options.pop("decimal"))
+    return Reader(paths, Options(decimal=decimal, **options), labelled, label, kinds, model)
+
+
+def with_progress(reader: "Reader", work: str) -> Iterator["Rows"]:
+    with progress(work, reader.size) as reader.on_progress:
+        yield from reader
+
+
+def check_target(target: Path, *inputs: Path) -> None:
+    """Fail before the work, not after it, and never write over what is being read."""
+    if target.is_dir() or not target.resolve().parent.is_dir():
+        raise ValueError(f"{target} is a folder." if target.is_dir() else f"The folder of {target} does not exist.")
+    for path in inputs:
+        if target.exists() and target.samefile(path):
+            raise ValueError(f"{target} is being read, so it cannot be the output. Choose another name.")
+        if path.is_dir() and target.resolve().is_relative_to(path.resolve()):
+            raise ValueError(f"{target} is inside the folder being read. Write it somewhere else.")
+
+
+def say_what_was_read(reader: "Reader") -> None:
+    for source in reader.sources[:5]:
+        facts = [source.format, source.encoding or ("ASCII" if not source.format.startswith(("Parq", "sheet")) else "")]
+        say(f"Read {source.path}: {', '.join(filter(None, [*facts, 'no header' * (not source.named)]))}.")
+    if len(reader.sources) > 5:
+        say(f"Read {counted(len(reader.sources) - 5, 'more file')}.")
+    say_remarks(reader)
+    if reader.labelled:
+        hint = " (a guess; --label chooses another)" * reader.guessed_label
+        say(f"{counted(reader.rows, 'row')}. The label is {reader.label!r}{hint}.")
+        if reader.unlabelled:
+            say(f"Skipped {counted(reader.unlabelled, 'row')} with no label.")
+        if merged := [f"{spelling!r} as {label!r}" for spelling, label in reader.classes.merged.items()]:
+            say(f"Read the labels {', '.join(merged[:5])}{', ...' * (len(merged) > 5)}.")
+
+
+def say_remarks(reader: "Reader") -> None:
+    for source in reader.sources:
+        for remark in source.remarks:
+            say(f"Note: {source.path}: {remark}.")

@@ -1,0 +1,71 @@
+"""`sweetbay train`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sweetbay.cli import reading
+from sweetbay.cli.inspecting import describe
+from sweetbay.cli.output import counted, say, show
+
+
+@click.command()
+@click.argument("data", nargs=-1, required=True, type=reading.PATH)
+@reading.output_option
+@reading.column_options
+@reading.file_options
+@reading.json_option
+def train(data: tuple[Path, ...], output: Path, as_json: bool, **options: Any) -> None:
+    """Learn a model from labelled rows, and say how good it is.
+
+    DATA is CSV or TSV (also gzipped), JSON Lines, Parquet, xlsx, fastText lines, or a folder with a subfolder of texts
+    for each class.
+    """
+    from sweetbay.model import model_file
+    from sweetbay.model.estimate import estimate
+    from sweetbay.model.model import Model, Settings
+
+    reader = reading.open_data(data, labelled=True, **options)
+    reading.check_target(output, *reader.paths)
+    model = Model(Settings())
+
+    def batches() -> Iterator[tuple[Any, Any]]:
+        for rows in reading.with_progress(reader, "Counting"):
+            model.settings = model.settings._replace(columns=reader.kinds)
+            yield rows.table, rows.labels
+
+    tuning = model.fit(batches())
+    model.notes = reader.notes
+    reading.say_what_was_read(reader)
+    facts = describe(model)
+    say(f"Columns: {_some([f'{name} ({kind})' for name, kind in facts['columns'].items()], 40)}.")
+    sizes = sorted(facts["classes"].items(), key=lambda pair: -pair[1])
+    say(f"{counted(len(sizes), 'class', 'classes')}: {_some([f'{label} ({rows:,})' for label, rows in sizes], 20)}.")
+    if len(sizes) < 2:
+        raise ValueError(f"Every row has the same label in {reader.label!r}, so there is nothing to learn.")
+    if not model.counts.views:
+        raise ValueError("Every column but the label is empty or ignored, so there is nothing to learn from.")
+    if len(sizes) > max(reader.rows / 2, 20):
+        say(f"Warning: most labels occur only once. Is {reader.label!r} really the label?")
+    result = estimate(model.counts, *tuning, model.blend)
+    for name in result.giveaways:
+        say(f"Warning: {name!r} alone gives the label away. If new rows will lack it, pass --ignore {name!r}.")
+    model_file.save(model, output)
+    say(f"Saved {output}.")
+    figures = (
+        facts | result._asdict() | {"rows": reader.rows, "held_out_rows": result.rows, "skipped": reader.unlabelled}
+    )
+    show(
+        as_json,
+        figures | {"encoding": reader.sources[0].encoding},
+        lambda: (
+            f"Held-out accuracy: {result.accuracy:.1%} ± {result.margin:.1%} (on {counted(result.rows, 'row')})\n"
+            f"Always guessing the commonest class: {result.baseline:.1%}"
+        ),
+    )
+
+
+def _some(items: list[str], most: int) -> str:
+    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")

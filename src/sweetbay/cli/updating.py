@@ -1,0 +1,60 @@
+"""`sweetbay learn`, `forget` and `merge`. The output is written last, so it may be one of the models."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sweetbay.cli import reading
+from sweetbay.cli.output import counted, say
+
+if TYPE_CHECKING:
+    from sweetbay.model.model import Model
+
+
+def _update_command(name: str, summary: str) -> click.Command:
+    @click.command(name, help=summary)
+    @click.argument("model_path", metavar="MODEL", type=reading.PATH)
+    @click.argument("data", nargs=-1, required=True, type=reading.PATH)
+    @reading.output_option
+    @reading.label_option
+    @reading.file_options
+    def update(model_path: Path, data: tuple[Path, ...], output: Path, **options: Any) -> None:
+        model = reading.load_model(model_path)
+        reader, known = reading.open_data(data, labelled=True, model=model, **options), model.counts.classes.tolist()
+        reading.check_target(output, *reader.paths)
+        for rows in reading.with_progress(reader, "Counting"):
+            getattr(model, name)(rows.table, rows.labels)
+        reading.say_what_was_read(reader)
+        if new := sorted(set(model.counts.classes.tolist()) - set(known)):
+            say(f"New classes: {', '.join(map(repr, new))}.")
+        _save(model, output)
+
+    return update
+
+
+learn = _update_command("learn", "Add labelled rows to a model. A row that it already has counts again.")
+forget = _update_command("forget", "Take learned rows back out of a model.")
+
+
+@click.command()
+@click.argument("models", metavar="MODEL MODEL...", nargs=-1, required=True, type=reading.PATH)
+@reading.output_option
+def merge(models: tuple[Path, ...], output: Path) -> None:
+    """Add up models that have the same columns."""
+    if len(models) < 2:
+        raise click.UsageError("Name at least two models.")
+    reading.check_target(output)
+    model = reading.load_model(models[0])
+    for path in models[1:]:
+        model.merge(reading.load_model(path))
+    _save(model, output)
+
+
+def _save(model: "Model", output: Path) -> None:
+    from sweetbay.model import model_file
+
+    if not model.counts.rows.any():
+        raise ValueError("That would leave a model with no rows, so nothing was saved.")
+    model_file.save(model, output)
+    say(f"Saved {output}, with {counted(int(model.counts.rows.sum()), 'row')}.")

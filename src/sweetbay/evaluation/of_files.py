@@ -1,0 +1,79 @@
+"""Evaluate on what a `Reader` gives."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from sweetbay.columns.tables import to_arrow
+from sweetbay.compute.kernel import Array
+from sweetbay.evaluation.evaluate import cross_validate, score, telling_features
+from sweetbay.evaluation.result import Evaluation
+from sweetbay.evaluation.scorecard import Scorecard
+from sweetbay.files.labels import find_column
+from sweetbay.files.reader import Reader, Rows, join_tables
+from sweetbay.model import explaining
+from sweetbay.model.explanation import Explanation
+from sweetbay.model.model import Model, Settings
+
+
+class _Judged:
+    """A model, with the methods that an evaluation calls."""
+
+    def __init__(self, model: Model) -> None:
+        self.model, self.classes_ = model, model.counts.classes
+
+    def predict_proba(self, X: Any) -> Array:
+        return self.model.probabilities(X)
+
+    def explain(self, row: Any) -> Explanation:
+        return explaining.explain(self.model, row)
+
+    def top_features(self, count: int) -> dict[Any, list[str]]:
+        return explaining.top_features(self.model, count)
+
+
+def test_model(model: Model, batches: Iterable[Rows]) -> Evaluation:
+    card, judged = Scorecard(), _Judged(model)
+    for rows in batches:
+        score(card, judged, rows.table, rows.labels, rows.positions)
+    return card.result("a test set", telling_features(judged))
+
+
+def refit_and_test(
+    reader: Reader, batches: list[Rows], folds: int, newest: str | None, advance: Callable[[int], None]
+) -> Evaluation:
+    """Cross-validate, or with `newest` test on the latest fifth by that column."""
+    table = join_tables([rows.table for rows in batches])
+    labels, positions = np.concatenate([r.labels for r in batches]), np.concatenate([r.positions for r in batches])
+
+    def fit(X: pa.Table, y: Array) -> _Judged:
+        model = Model(Settings(reader.kinds))
+        model.fit([(X, y)])
+        advance(1)
+        return _Judged(model)
+
+    if newest is None:
+        result = cross_validate(fit, table, labels, folds)
+        return replace(result, mistakes=tuple(replace(m, row=int(positions[m.row])) for m in result.mistakes))
+    name = find_column(reader.sources[0], reader.notes["file_columns"], newest)
+    late = _latest_fifth(name, to_arrow(table[name]) if name in table.column_names else pa.nulls(0))
+    judged, card = fit(table.filter(~late), labels[~late]), Scorecard()
+    score(card, judged, table.filter(late), labels[late], positions[late])
+    return card.result(
+        f"the latest by {name}, after learning the other {np.count_nonzero(~late):,}", telling_features(judged)
+    )
+
+
+def _latest_fifth(name: str, column: pa.Array) -> Array:
+    """Rows of one moment stay together, and a row without one counts as old."""
+    if not (pa.types.is_temporal(column.type) or pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
+        raise ValueError(f"--newest needs a column of dates or numbers that is not ignored, and {name!r} is not one.")
+    values = column.to_numpy(zero_copy_only=False)
+    distinct, counts = np.unique(values[values == values], return_counts=True)
+    if len(distinct) < 2:
+        raise ValueError(f"--newest needs a column that varies, and {name!r} does not.")
+    from_here_on = counts[::-1].cumsum()[::-1]
+    return values >= distinct[1 + np.abs(from_here_on[1:] - len(values) / 5).argmin()]

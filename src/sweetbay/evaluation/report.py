@@ -1,0 +1,84 @@
+"""An evaluation as one self-contained page. This file works out what to draw, and the template draws and escapes it."""
+
+import math
+from importlib.resources import files
+from typing import TYPE_CHECKING, Any
+
+import jinja2
+
+from sweetbay.model.explanation import Explanation
+from sweetbay.terminal import printable
+
+if TYPE_CHECKING:
+    from sweetbay.evaluation.result import Evaluation
+
+_MOST_CLASSES_IN_MATRIX = 150
+_MOST_CHARACTERS = 900  # Of a mistaken text.
+
+
+def render(result: "Evaluation", title: str) -> str:
+    environment = jinja2.Environment(
+        autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
+    )
+    environment.filters |= {"percent": "{:.1%}".format, "count": "{:,}".format, "line": printable}
+    template = environment.from_string(files(__package__).joinpath("report.html").read_text("utf-8"))
+    page = template.render(result=result, title=title, matrix=_matrix(result), curve=_curve(result), excerpts=_excerpts)
+    return page.encode(errors="replace").decode()
+
+
+def _matrix(result: "Evaluation") -> dict[str, Any]:
+    """The cells that are not 0, shaded by their share of the true class. Of very many classes, the worst."""
+    counts = result.confusion
+    errors = counts.sum(0) + counts.sum(1) - 2 * counts.diagonal()
+    shown = sorted((-errors).argsort(kind="stable")[:_MOST_CLASSES_IN_MATRIX].tolist())
+    names = [printable(result.classes[c], 32) for c in shown]
+    part, totals = counts[shown][:, shown], counts.sum(1)[shown]
+    cells = [
+        {
+            "row": int(a),
+            "column": int(b),
+            "rows": int(part[a, b]),
+            "shade": 0.12 + 0.88 * math.sqrt(part[a, b] / totals[a]),
+        }
+        for a, b in zip(*part.nonzero(), strict=True)
+    ]
+    size = 52 if len(shown) <= 6 else 34 if len(shown) <= 22 else 13 if len(shown) > 40 else 22
+    font = 13 if size > 30 else 10
+    widest = max(sum(1.0 if ord(character) > 0x2E80 else 0.6 for character in name) for name in names)
+    return {"names": names, "cells": cells, "size": size, "font": font, "margin": round(widest * font) + 14}
+
+
+def _curve(result: "Evaluation") -> dict[str, Any]:
+    """Accuracy against share answered. A cut-off that changes next to nothing gets no point."""
+    points: list[Any] = []
+    for cutoff in result.cutoffs:
+        if cutoff.accuracy is not None and (not points or points[-1].answered - cutoff.answered > 0.002):
+            points.append(cutoff)
+    lowest = min((point.accuracy for point in points), default=0)
+    return {"points": points, "floor": max(1 - max(math.ceil((1 - lowest) * 20 + 0.2), 1) / 20, 0)}
+
+
+def _excerpts(why: Explanation) -> list[tuple[str, list[tuple[str, float]]]]:
+    """Each cell in shaded stretches. A long text is cut to the part with most evidence."""
+    weights = {part.column: part.weight for part in why.contributions if not part.positions}
+    top = max((abs(part.weight) for part in why.contributions), default=0) or 1
+    strongest = sorted(
+        why.cells, key=lambda name: -abs(weights.get(name, math.inf if len(why.cells[name]) > 30 else 0))
+    )[:12]
+    return [
+        (name, [(cell, round(weights[name] / top, 2))] if name in weights else _densest(why.shaded(name)))
+        for name, cell in why.cells.items()
+        if cell and name in strongest
+    ]
+
+
+def _densest(stretches: list[tuple[str, float]]) -> list[tuple[str, float]]:
+    stretches = [(text if len(text) < 300 else f"{text[:140]} … {text[-140:]}", level) for text, level in stretches]
+    start, length, evidence, best = 0, 0, 0.0, (-1.0, 0, 0)
+    for stop, (text, level) in enumerate(stretches, 1):
+        length, evidence = length + len(text), evidence + level**2
+        while length > _MOST_CHARACTERS:
+            length, evidence, start = length - len(stretches[start][0]), evidence - stretches[start][1] ** 2, start + 1
+        if evidence > best[0] + 1e-9 or start == best[1]:
+            best = evidence, start, stop
+    return [("… ", 0.0)] * (best[1] > 0) + stretches[best[1] : best[2]] + [(" …", 0.0)] * (best[2] < len(stretches))

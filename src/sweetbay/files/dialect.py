@@ -1,0 +1,83 @@
+"""Which separator and quotes a CSV file uses."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any, NamedTuple
+
+from sweetbay.files.blocks import MOST_ROW_BYTES
+from sweetbay.files.layout import ROWS_TO_LOOK_AT
+
+SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars"}
+NO_SEPARATOR = "\x1f"
+SEPARATOR_LINE = re.compile(rb'"?sep=(.)"?\r?\n')  # What tells Excel.
+_SAMPLE_SIZE = 1 << 18
+
+csv.field_size_limit(max(csv.field_size_limit(), MOST_ROW_BYTES))
+
+
+class Dialect(NamedTuple):
+    separator: str
+    quote: str | None
+
+    def reader(self, lines: Iterable[str]) -> Any:
+        quoting: Any = csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE
+        spaced = self.separator != "\t"
+        return csv.reader(
+            lines, delimiter=self.separator, quotechar=self.quote, quoting=quoting, skipinitialspace=spaced, strict=True
+        )
+
+
+def lines_of(block: bytes) -> Iterator[str]:
+    return io.TextIOWrapper(io.BytesIO(block), "utf-8", "replace", newline="")
+
+
+def sniff(block: bytes, separators: Iterable[str]) -> Dialect:
+    """The dialect under which most rows have one width above 1. Without any, each row is one text."""
+    sample = list(islice(lines_of(block[:_SAMPLE_SIZE]), 5 * ROWS_TO_LOOK_AT))
+    quotes = ['"', None] if b'"' in block[:_SAMPLE_SIZE] else ['"']
+    best, best_score = None, 0.0
+    for separator in separators:
+        single = (
+            sum(line.count(f"'{separator}") and line.count(f"{separator}'") > 0 for line in sample[:50])
+            > len(sample[:50]) / 2
+        )
+        for quote in ["'"] * bool(single) + quotes:
+            if (score := _regularity(Dialect(separator, quote), sample)) > best_score + 0.002 * (
+                quote is None and separator != "\t"
+            ):
+                best, best_score = Dialect(separator, quote), score
+    if best is not None and best_score > 0.5:
+        return best
+    widths, faults = _widths(Dialect(NO_SEPARATOR, '"'), sample)
+    return Dialect(NO_SEPARATOR, None if faults or not widths else '"')
+
+
+def _regularity(dialect: Dialect, sample: list[str]) -> float:
+    widths, faults = _widths(dialect, sample)
+    if not widths:
+        return 0.0
+    usual = max(Counter(widths).items(), key=lambda pair: (pair[1], pair[0]))[0]
+    if usual == 1:
+        return 0.0
+    first = widths.index(usual)
+    # Narrower rows above the table are titles, and cost little. So do short rows under a header.
+    fitting = sum(
+        1 if width == usual else 0.8 * (usual < width == widths[0] or 1 < width < usual == widths[0])
+        for width in widths
+    )
+    return (fitting + 0.9 * min(first, 10) * (max(widths[:first], default=0) < usual)) / (len(widths) + 5 * faults)
+
+
+def _widths(dialect: Dialect, sample: list[str]) -> tuple[list[int], int]:
+    """The width of each row that is not blank, and how many rows have broken quotes. The last row may be cut."""
+    reader, widths, faults = dialect.reader(sample), list[int](), -1
+    while reader.line_num < len(sample):
+        faults += 1
+        with suppress(csv.Error):
+            widths.extend(len(row) for row in reader if len(row) > 1 or "".join(row).strip())
+    return widths, max(faults, 0)

@@ -1,0 +1,63 @@
+"""A sheet of a workbook -> batches."""
+
+import datetime
+import zipfile
+from io import BufferedReader
+from typing import Any
+
+import pyarrow as pa
+import python_calamine
+
+from sweetbay.columns.tables import to_arrow
+from sweetbay.files.layout import ROWS_TO_LOOK_AT, find_layout
+from sweetbay.files.source import Batches, Source, folded
+
+_MOST_UNPACKED_BYTES = 1 << 31
+
+
+def read_workbook(source: Source, file: BufferedReader) -> Batches:
+    try:
+        if (
+            zipfile.is_zipfile(file)
+            and sum(part.file_size for part in zipfile.ZipFile(file).infolist()) > _MOST_UNPACKED_BYTES
+        ):
+            raise source.error(f" unpacks to over {_MOST_UNPACKED_BYTES >> 30} GB, which is the limit. Save it as CSV.")
+        file.seek(0)
+        sheet = _choose_sheet(source, python_calamine.CalamineWorkbook.from_filelike(file))
+        rows = sheet.to_python()
+    except (python_calamine.CalamineError, zipfile.BadZipFile) as error:
+        raise source.error(f" is not a workbook that can be read ({error}). Unpack it, or save it as xlsx.") from None
+    source.format = f"sheet {sheet.name!r}"
+    skip, names = find_layout(source, [[str(_whole(cell)) for cell in row] for row in rows[:ROWS_TO_LOOK_AT]])
+    columns = list(zip(*rows[skip:], strict=True)) or [()] * len(names)
+    if any(cell != "" for column in columns[len(names) :] for cell in column):
+        raise source.error(f" has cells to the right of its table, far down in {source.format}. Give them a header.")
+    source.on_progress(file.tell())
+    yield pa.table(list(map(_column, columns[: len(names)])), names)
+
+
+def _choose_sheet(source: Source, workbook: Any) -> Any:
+    """The one asked for, or the one that is far larger than the others, which then are notes."""
+    listed = ", ".join(map(repr, workbook.sheet_names))
+    if (wanted := source.options.sheet) is not None:
+        if not (found := [name for name in workbook.sheet_names if folded(name) == folded(wanted)]):
+            raise source.error(f" has no sheet {wanted!r}. Its sheets: {listed}.")
+        return workbook.get_sheet_by_name(found[0])
+    shown = python_calamine.SheetTypeEnum.WorkSheet, python_calamine.SheetVisibleEnum.Visible
+    sheets = [workbook.get_sheet_by_name(s.name) for s in workbook.sheets_metadata if (s.typ, s.visible) == shown]
+    sizes = sorted((sheet.height * sheet.width for sheet in sheets), reverse=True)
+    if not sheets or (len(sheets) > 1 and sizes[1] * 4 > sizes[0]):
+        raise source.error(f" has the sheets {listed}. Choose one with --sheet.")
+    return max(sheets, key=lambda sheet: sheet.height * sheet.width)
+
+
+def _whole(cell: Any) -> Any:
+    """A workbook stores 4711 as 4711.0."""
+    return int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53 else cell
+
+
+def _column(cells: tuple[Any, ...]) -> pa.Array:
+    values = [None if cell == "" else _whole(cell) for cell in cells]
+    if {datetime.date, datetime.datetime} <= set(map(type, values)):  # Midnight comes as a plain date.
+        values = [datetime.datetime.combine(v, datetime.time()) if type(v) is datetime.date else v for v in values]
+    return to_arrow(values)
