@@ -191,7 +191,7 @@ def test_evaluate_on_the_newest_fifth_equals_a_model_of_the_older_rows(sweetbay)
         json.loads(sweetbay(f"evaluate {how} --json").out)
         for how in ("tickets.csv --label team --newest opened", "new.csv --model model")
     )
-    first, second = ({name: result[name] for name in ("rows", "confusion", "log_loss")} for result in results)
+    first, second = ({name: result[name] for name in ("rows", "confusion", "cutoffs")} for result in results)
     assert first == second
 
 

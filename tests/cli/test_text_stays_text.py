@@ -45,7 +45,7 @@ def test_no_cell_is_a_formula_in_csv(hostile):
 def test_xlsx_and_json_lines_hold_the_text_itself(hostile):
     for name in ("out.xlsx", "out.jsonl"):
         hostile(f"predict model bad.csv -o {name}")
-        assert read(name)["label"].to_pylist() == HOSTILE * 8
+        assert read(name, header=True)["label"].to_pylist() == HOSTILE * 8
     assert b"<f>" not in zipfile.ZipFile("out.xlsx").read("xl/worksheets/sheet1.xml")
 
 

@@ -33,6 +33,7 @@ def predict(
     The output has the input's columns, then prediction and probability. Without -o it is CSV on standard output.
     """
     from sweetbay.atomic import replacing
+    from sweetbay.compute.threads import ahead
     from sweetbay.files import writers
 
     write = writers.writer_for(output) if output else None
@@ -59,7 +60,7 @@ def predict(
     if output and write:
         reading.check_target(output, model_path, *(reader.paths if reader else []))
         with replacing(output) as file:
-            write(answers(), file)
+            write(ahead(answers()) if data else answers(), file)
         say(f"Wrote {counted(counts[0], 'row')} to {output}.")
     else:
         writers.write_delimited(answers(), sys.stdout.buffer, header=bool(data), for_terminal=True)

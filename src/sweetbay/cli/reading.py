@@ -67,8 +67,10 @@ def open_data(paths: Sequence[Path], labelled: bool, model: "Model | None" = Non
 
 
 def with_progress(reader: "Reader", work: str) -> Iterator["Rows"]:
+    from sweetbay.compute.threads import ahead
+
     with progress(work, reader.size) as reader.on_progress:
-        yield from reader
+        yield from ahead(reader)
 
 
 def check_target(target: Path, *inputs: Path) -> None:

@@ -6,6 +6,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -31,8 +33,22 @@ def summing_kernel(function: Function) -> Function:
     return _compile(function, {"contract", "reassoc"})
 
 
+class _QuickCache(FunctionCache):
+    """Before it loads machine code, Numba imports its whole compiler and SciPy, a third of a second that only compiling
+    needs. This leans on two private names, so `_compile` takes the ordinary cache if a release lacks them.
+    """
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with suppress(OSError):
+            return self._load_overload(signature, context)
+
+
 def _compile(function: Function, liberties: set[str]) -> Function:
     compiled = numba.njit(nogil=True, error_model="numpy", fastmath=liberties, no_cfunc_wrapper=True)(function)
     with suppress(RuntimeError):  # Neither the install nor the home folder is writable, so each process compiles.
-        compiled.enable_caching()
+        if hasattr(FunctionCache, "_load_overload") and hasattr(compiled, "_cache"):
+            compiled._cache = _QuickCache(function)
+        else:
+            compiled.enable_caching()
     return cast(Function, compiled)

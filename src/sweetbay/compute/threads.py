@@ -1,11 +1,11 @@
 """The one thread pool. `NUMBA_NUM_THREADS` sizes it, and a forked child builds its own."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
-from itertools import count, pairwise
+from itertools import count, islice, pairwise
 from typing import Any, TypeVar
 
 import numba
@@ -64,6 +64,16 @@ def in_lanes(work: Callable[[Task, int], Result], tasks: Sequence[Task]) -> list
 def in_threads(work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
     """`work(task)` for each task, in order."""
     return [work(tasks[0])] if len(tasks) == 1 else in_lanes(lambda task, _: work(task), tasks)
+
+
+def ahead(items: Iterable[Result]) -> Iterator[Result]:
+    """The same items, each drawn on another thread while the caller works on the one before."""
+    source = iter(items)
+    with ThreadPoolExecutor(1, thread_name_prefix="sweetbay-reader") as reader:
+        coming: Future[list[Result]] = reader.submit(list, islice(source, 1))
+        while drawn := coming.result():
+            coming = reader.submit(list, islice(source, 1))
+            yield drawn.pop()
 
 
 def split(length: int, work: float, most: int | None = None) -> list[slice]:

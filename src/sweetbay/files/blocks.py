@@ -38,7 +38,8 @@ def _recoded(source: Source, file: BufferedReader) -> Iterator[bytes]:
             done, source.encoding = position, source.encoding or encoding_of(data)
             if source.encoding and not decoder:
                 decoder = codecs.getincrementaldecoder(source.encoding)()
-            yield decoder.decode(data).encode() if decoder else data
+            text = decoder.decode(data) if decoder else ""
+            yield data if codecs.lookup(source.encoding or "utf-8").name == "utf-8" else text.encode()
         if decoder:
             yield decoder.decode(b"", final=True).encode()
     except UnicodeError as error:
