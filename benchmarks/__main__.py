@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import classifier, command_line, drop_ins, footprint
+from benchmarks import classifier, command_line, drop_ins, footprint, spelling
 from benchmarks.datasets import DATA
 
 SUITES = {
@@ -17,6 +17,7 @@ SUITES = {
         classifier.speed,
         classifier.size,
         command_line.commands,
+        spelling.spelling,
         footprint.memory,
         footprint.compiling,
     ]

@@ -1,6 +1,7 @@
 """The public data sets that benchmarks and some tests read in place. docs/performance.md describes the folder."""
 
 import os
+from difflib import SequenceMatcher
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -18,6 +19,24 @@ class Split(NamedTuple):
     labels: list
     test: list
     truth: list
+
+
+def spelling_pairs(name):
+    """(typed, meant)"""
+    return [tuple(line.split("\t")) for line in (DATA / "spelling" / f"{name}.tsv").read_text("utf-8").splitlines()[1:]]
+
+
+def fixed_and_broken(correct_text, pairs):
+    """The shares of wrong words made right and of right words made wrong, in sentences whose words line up."""
+    wrong, right = [], []
+    for typed, meant in pairs:
+        before, truth, after = typed.split(), meant.split(), correct_text(typed).split()
+        kept = set()
+        for block in SequenceMatcher(None, truth, after, autojunk=False).get_matching_blocks():
+            kept.update(range(block.a, block.a + block.size))
+        for i, word in enumerate(truth if len(before) == len(truth) else ()):
+            (right if before[i] == word else wrong).append(i in kept)
+    return sum(wrong) / len(wrong), 1 - sum(right) / len(right)
 
 
 @cache

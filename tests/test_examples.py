@@ -76,3 +76,9 @@ def test_newsgroups_from_the_archive(run, data, tmp_path):
     with tarfile.open(data / "raw" / "20news-bydate.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     assert "Right on 6,291 of 7,532" in run("newsgroups.py", next(tmp_path.rglob("*-train")).parent)
+
+
+def test_spelling(run, tmp_path):
+    assert re.search(r"adress +address +address", run("spelling.py"))
+    (tmp_path / "corpus.txt").write_text("It is a necessary function.", "utf-16")
+    assert re.search(r"nesesary +necessary +necessary\n", run("spelling.py", tmp_path / "corpus.txt"))

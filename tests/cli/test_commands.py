@@ -137,6 +137,43 @@ def test_a_plain_file_is_a_text_a_line(trained):
     assert [row["prediction"] for row in table(trained("predict model new.txt").out)] == ["billing", "bugs"]
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "message\nhello, refund me\nhi, the app crashes\n",
+        "Refund\nthe app crashes when I open the dashboard\n",
+        "bugs,please refund me\nsales,the app crashes\n",
+        "__label__x please refund me\n__label__y the app crashes\n",
+    ],
+)
+def test_a_model_of_one_text_finds_it(sweetbay, content):
+    pd.read_csv("tickets.csv")[["message", "team"]].to_csv("texts.csv", index=False)
+    sweetbay("train texts.csv -o model")
+    Path("new.csv").write_text(content)
+    if content.startswith("__"):
+        Path("new.csv").rename("new")
+    rows = table(sweetbay("predict model", next(Path().glob("new*"))).out)
+    assert [row["prediction"] for row in rows] == ["billing", "bugs"]
+    Path("ids.csv").write_text("1001,please refund me\n1002,the app crashes\n")
+    assert "no header to say which" in sweetbay("predict model ids.csv", status=1).err
+
+
+def test_percentages_and_codes_mean_the_same_in_every_format(sweetbay):
+    Path("train.csv").write_text("share,zip,label\n" + "11%,01067,a\n61%,80331,b\n" * 9 + "share,zip,label\n")
+    pd.DataFrame({"share": [0.61, None], "zip": [None, 80331]}).to_parquet("b.parquet")
+    pd.DataFrame({"share": [0.11, None], "zip": [None, 1067]}).to_parquet("a.parquet")
+    sweetbay("train train.csv -o model")
+    rows = table(sweetbay("predict model a.parquet b.parquet --min-probability 0.6").out)
+    assert [row["prediction"] for row in rows] == ["a", "a", "b", "b"]
+
+
+def test_merging_joins_spellings_of_one_class(trained):
+    Path("loud.csv").write_text(Path("tickets.csv").read_text().upper())
+    trained("train loud.csv --label team -o loud")
+    trained("merge model loud -o both")
+    assert load("both").class_count_.tolist() == (2 * load("model").class_count_).tolist()
+
+
 def test_ctrl_c_and_a_closed_pipe_end_quietly(trained):
     for stop, status in [(lambda p: p.send_signal(signal.SIGINT), 130), (lambda p: p.stdout.close(), 141)]:
         with subprocess.Popen([*COMMAND, "predict", "model"], bufsize=0, **PIPES) as process:
@@ -198,7 +235,7 @@ def test_evaluate_on_the_newest_fifth_equals_a_model_of_the_older_rows(sweetbay)
 @pytest.mark.parametrize(
     ("command", "status", "message"),
     [
-        ("train tickets.csv -o new", 1, "It may be 'plan', 'seats', 'team'"),
+        ("train tickets.csv -o new", 1, "It may be 'plan', 'team'"),
         ("train tickets.csv --label Lable -o new", 1, "no column 'Lable'. Its columns: 'id'"),
         ("train gone.csv -o new", 1, "gone.csv: No such file"),
         ("train model -o new", 1, "is a model"),

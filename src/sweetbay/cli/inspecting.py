@@ -33,7 +33,7 @@ def explain(model_path: Path, subject: str, row: int | None, as_json: bool, **op
         cells: Any = dict.fromkeys(model.counts.views) | {text_column(model): subject}
     else:
         reader = reading.open_data([Path(subject)], labelled=False, model=model, **options)
-        found = (rows.table.slice(row - 1 - rows.positions[0], 1) for rows in reader if row <= rows.positions[-1] + 1)
+        found = (rows.table.slice(row - 1 - rows.positions[0], 1) for rows in reader if row - 1 in rows.positions)
         if (cells := next(found, None)) is None:
             raise ValueError(f"{subject} has only {counted(reader.rows, 'row')}.")
     why = explaining.explain(model, cells)

@@ -22,7 +22,9 @@ _HOMES = {
     "learn": "updating",
     "forget": "updating",
     "merge": "updating",
+    "spell": "spelling",
 }
+_FAILURES = {"spell": 2}  # Where 1 is an answer.
 _INTERRUPTED, _CLOSED_PIPE = 130, 141  # As a shell reports those signals.
 
 
@@ -50,6 +52,7 @@ def commands() -> None:
 
 def run(arguments: Sequence[str]) -> int:
     """The exit status."""
+    failure = _FAILURES.get(arguments[0] if arguments else "", 1)
     try:
         with commands.make_context("sweetbay", list(arguments) or ["--help"]) as context:
             status = commands.invoke(context) or 0
@@ -63,13 +66,15 @@ def run(arguments: Sequence[str]) -> int:
         return _CLOSED_PIPE
     except click.UsageError as error:
         path = error.ctx.command_path if error.ctx else "sweetbay"
-        return _fail(f"{' '.join(error.format_message().split())} See {path} --help.", 2)
+        return _fail(f"{' '.join(error.format_message().split())} See {path} --help.", max(failure, 2))
     except OSError as error:
-        return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error.strerror or error), 1)
+        return _fail(
+            f"{error.filename}: {error.strerror}." if error.filename else str(error.strerror or error), failure
+        )
     except MemoryError:
-        return _fail("There is not enough memory.", 1)
+        return _fail("There is not enough memory.", failure)
     except ValueError as error:
-        return _fail(str(error), 1)
+        return _fail(str(error), failure)
 
 
 def main() -> NoReturn:

@@ -39,13 +39,14 @@ def predict(
     write = writers.writer_for(output) if output else None
     model, reader = reading.load_model(model_path), None
     batches: Iterator[tuple[pa.Table, pa.Table]]
+    data = () if data == (Path("-"),) else data
     if data:
         reader = reading.open_data(data, labelled=False, model=model, with_file_names=True, **options)
         batches = (
             (rows.raw, rows.table) for rows in (reading.with_progress(reader, "Predicting") if output else reader)
         )
     else:
-        batches = _lines(model, options["encoding"] or "utf-8")
+        batches = _lines(model, options["encoding"])
     counts = [0, 0]
 
     def answers() -> Iterator["pa.Table"]:
@@ -81,21 +82,23 @@ def text_column(model: "Model") -> str:
     return main[0]
 
 
-def _lines(model: "Model", encoding: str) -> Iterator[tuple["pa.Table", "pa.Table"]]:
+def _lines(model: "Model", encoding: str | None) -> Iterator[tuple["pa.Table", "pa.Table"]]:
     """Whatever whole lines have arrived, so that a pipe is fast and a conversation is answered at once."""
     import codecs
 
     import pyarrow as pa
 
     from sweetbay.columns.tables import to_arrow
-    from sweetbay.files.reader import check_encoding
+    from sweetbay.text.decoding import check_encoding, encoding_of
 
-    check_encoding(encoding)
-    name, decoder = text_column(model), codecs.getincrementaldecoder(encoding)("replace")
+    check_encoding(encoding or "ascii")
+    name, decoder = text_column(model), None
     unfinished: list[str] = []
     while True:
         data = sys.stdin.buffer.read1(1 << 22)  # type: ignore[union-attr]
-        *lines, rest = decoder.decode(data, final=not data).split("\n")
+        if not decoder and (encoding := encoding or encoding_of(data)):
+            decoder = codecs.getincrementaldecoder(encoding)("replace")
+        *lines, rest = (decoder.decode(data, final=not data) if decoder else data.decode()).split("\n")
         if lines or (not data and (rest or any(unfinished))):
             lines, rest = lines or [rest], rest if lines else ""
             lines[0], unfinished = "".join([*unfinished, lines[0]]), []

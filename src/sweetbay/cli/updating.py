@@ -47,8 +47,21 @@ def merge(models: tuple[Path, ...], output: Path) -> None:
     reading.check_target(output)
     model = reading.load_model(models[0])
     for path in models[1:]:
-        model.merge(reading.load_model(path))
+        model.merge(_spelled_like(model, reading.load_model(path)))
     _save(model, output)
+
+
+def _spelled_like(model: "Model", other: "Model") -> "Model":
+    """Files may have written a column or a class in another case."""
+    import numpy as np
+
+    from sweetbay.files.labels import same_class
+    from sweetbay.files.source import folded
+
+    names, labels = {folded(name): name for name in model.counts.kinds}, other.counts.classes.tolist()
+    columns = {name: names[folded(name)] for name in other.counts.kinds if names.get(folded(name), name) != name}
+    respelled = same_class(labels, model.counts.classes.tolist())
+    return other.renamed(columns, np.array(respelled)) if columns or respelled != labels else other
 
 
 def _save(model: "Model", output: Path) -> None:

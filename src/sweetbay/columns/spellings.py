@@ -57,6 +57,7 @@ def as_numbers(cells: pa.Array, decimal: str) -> Reading:
     digits = pc.if_else(finite, pc.extract_regex(cells, r"(?P<d>[.,]?\d[\d.,'’ ]*(?:[eE][-+]?\d+)?)").field(0), None)
     digits = pc.replace_substring_regex(digits, "[ '’,]" if decimal == "." else "[ '’.]|\\.$", "")
     values = pc.replace_substring(digits, ",", ".").cast(pa.float64()).to_numpy(zero_copy_only=False)
+    values = np.where(matching(cells, "%"), values / 100, values)  # As a spreadsheet stores it.
     return Reading(fits, np.where(matching(cells, r"^(?:\(|[^\d]*[-−])"), -values, values))
 
 
@@ -84,6 +85,8 @@ def as_dates(cells: pa.Array, day_first: bool) -> Reading:
         (12 * (year - 1970) + month - 1 + n).astype("M8[M]").astype("M8[D]").astype(np.int64) for n in (0, 1)
     )
     fits = matching(text["a"], ".") & (a_named | b_named | matching(text["mark"], r"\S")) & (hour < 24) & (minute < 60)
+    # 24-01-31 may begin with its year, and 1.2.10 is a version.
+    fits &= ~matching(cells, r"^(\d\d?-\d\d?-|\d\.\d\d?\.|\d\d\.\d\.)\d\d?(\D|$)")
     fits &= (month >= 1) & (month <= 12) & (day >= 1) & (first + day <= following)
     return Reading(fits, (((first + day - 1) * 24 + hour) * 60 + minute) * 60.0 + second)
 

@@ -91,3 +91,8 @@ def mix(_: Any, left: Any, right: Any) -> Any:
         return builder.xor(builder.trunc(product, _WORD), builder.trunc(builder.lshr(product, wide(64)), _WORD))
 
     return types.uint64(types.uint64, types.uint64), emit
+
+
+@intrinsic
+def count_ones(_: Any, value: Any) -> Any:
+    return types.int64(types.uint64), lambda _, builder, __, args: builder.ctpop(args[0])

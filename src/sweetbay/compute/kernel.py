@@ -24,6 +24,7 @@ def kernel(function: Function) -> Function:
     """Compile `function` on its first call. It runs without the GIL, and its machine code is kept on disk.
 
     Kernels fill arrays that their callers allocate: allocation and array expressions triple the time to compile.
+    That also lets them go without Numba's reference counts, which cost more than a call to a small kernel does.
     """
     return _compile(function, {"contract"})
 
@@ -45,7 +46,9 @@ class _QuickCache(FunctionCache):
 
 
 def _compile(function: Function, liberties: set[str]) -> Function:
-    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=liberties, no_cfunc_wrapper=True)(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=liberties, no_cfunc_wrapper=True, _nrt=False)(
+        function
+    )
     with suppress(RuntimeError):  # Neither the install nor the home folder is writable, so each process compiles.
         if hasattr(FunctionCache, "_load_overload") and hasattr(compiled, "_cache"):
             compiled._cache = _QuickCache(function)

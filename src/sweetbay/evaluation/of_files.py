@@ -56,7 +56,7 @@ def refit_and_test(
         return _Judged(model)
 
     if newest is None:
-        result = cross_validate(fit, table, labels, folds)
+        result = cross_validate(fit, table, labels, max(min(folds, len(labels)), 2))
         return replace(result, mistakes=tuple(replace(m, row=int(positions[m.row])) for m in result.mistakes))
     name = find_column(reader.sources[0], reader.notes["file_columns"], newest)
     late = _latest_fifth(name, to_arrow(table[name]) if name in table.column_names else pa.nulls(0))

@@ -13,7 +13,7 @@ from sweetbay.columns.spellings import Reading
 from sweetbay.columns.tables import to_arrow
 from sweetbay.files.source import Source
 from sweetbay.model.cells import is_string, plain
-from sweetbay.model.schema import DATE, DATE_NAME, NUMBER
+from sweetbay.model.schema import CATEGORY, DATE, DATE_NAME, NUMBER
 
 AS_WRITTEN = "as written"
 _SERIAL_DAYS = 20_000, 80_000  # 1954 to 2119, as spreadsheets count days.
@@ -41,22 +41,24 @@ class Conversion:
 
     def _column(self, name: str, chunks: pa.ChunkedArray, rows: np.ndarray, patient: bool) -> Any:
         kind = self.kinds.get(name)
+        free = kind is None
+        if kind == CATEGORY and type(width := self.habits.get(name)) is int:  # A spreadsheet drops leading zeros.
+            codes = plain(to_arrow(chunks)).cast(pa.large_string())
+            return pc.if_else(spellings.matching(codes, r"^\d+$"), pc.utf8_lpad(codes, width, "0"), codes)
         if kind not in (None, NUMBER, DATE) or (kind is None and pa.types.is_dictionary(chunks.type)):
             return chunks
         column = plain(to_arrow(chunks))
         if is_string(column):
             if kind is None and (kind := _looks_like(column)) is not None:
                 self.kinds[name] = kind
+                if kind == AS_WRITTEN and (width := _width_of_codes(column)):
+                    self.habits[name] = width
             if kind not in (NUMBER, DATE):
                 return column
             column = self._parse(name, kind, column, rows, patient)
         if (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)) and column.null_count < len(column):
             low, high = pc.min_max(column).as_py().values()
-            if (
-                _SERIAL_DAYS[0] < low
-                and high < _SERIAL_DAYS[1]
-                and (kind == DATE or (name not in self.habits and DATE_NAME.search(name)))
-            ):
+            if _SERIAL_DAYS[0] < low and high < _SERIAL_DAYS[1] and (kind == DATE or (free and DATE_NAME.search(name))):
                 self.kinds[name] = DATE
                 return _timestamps((column.cast(pa.float64()).to_numpy(zero_copy_only=False) - _SERIAL_1970) * 86400)
         return column
@@ -135,6 +137,14 @@ def _looks_like(column: pa.Array) -> str | None:
     if spellings.are_mostly_dates(cells):
         return DATE
     return NUMBER if spellings.are_mostly_numbers(cells) and not spellings.has_codes(column) else AS_WRITTEN
+
+
+def _width_of_codes(column: pa.Array) -> int | None:
+    """The number of digits, if all cells have the same and some start with 0."""
+    if not spellings.matching(column[:2000], r"^0\d+$").any():
+        return None
+    width = pc.max(pc.binary_length(column)).as_py()
+    return width if width < 20 and spellings.matching(column.drop_null(), rf"^(\d{{{width}}})?$").all() else None
 
 
 def _numbers(values: np.ndarray) -> pa.Array:

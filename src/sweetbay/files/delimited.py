@@ -25,7 +25,9 @@ _HEAD_SIZE = 1 << 20
 def read_delimited(source: Source, first: bytes, others: Iterator[bytes]) -> Batches:
     told = SEPARATOR_LINE.match(first)
     first = first[told.end() :] if told else first
-    dialect = sniff(first, told[1].decode() if told else SEPARATORS)
+    top = folded(next(lines_of(first[:1000]), "").strip('"\r\n'))
+    alone = source.options.one_text and top in map(folded, source.options.known_columns)  # Then commas are text.
+    dialect = sniff(first, "" if alone else told[1].decode() if told else SEPARATORS)
     parser = _Parser(source, dialect)
     while True:  # The first rows must be whole, however long they are.
         lines = list(

@@ -18,7 +18,16 @@ from sweetbay.files.source import Batches, Source, distinct_names
 from sweetbay.text.decoding import encoding_of
 
 _JSON_LINES, _JSON_ARRAY = re.compile(rb'\s*\{\s*"'), re.compile(rb"\s*\[\s*\{")
-_OTHER_FILES = {b"\xfd7zX": "an xz archive", b"BZh9": "a bzip2 archive", b"%PDF": "a PDF", b"\x89PNG": "a picture"}
+_OTHER_FILES = {
+    b"\xfd7zX": "an xz archive",
+    b"BZh9": "a bzip2 archive",
+    b"%PDF": "a PDF",
+    b"\x89PNG": "a picture",
+    b"<htm": "a web page",
+    b"<!DO": "a web page",
+    b"<tab": "a web page",
+    b"<?xm": "XML",
+}
 
 
 def read_batches(source: Source) -> Batches:

@@ -50,6 +50,13 @@ def listed(names: list[str]) -> str:
     return ", ".join(map(repr, names[:15])) + ", ..." * (len(names) > 15)
 
 
+def same_class(labels: list[Any], known: list[Any]) -> list[Any]:
+    """The labels as the known ones spell them, unless that would join two of them."""
+    spellings = {_key(label): label for label in known if isinstance(label, str)}
+    respelled = [spellings.get(_key(label), label) if isinstance(label, str) else label for label in labels]
+    return respelled if len(set(respelled)) == len(labels) else labels
+
+
 class Classes:
     """Labels that differ only in case, spacing, Unicode form or a final full stop are one class.
 
@@ -62,6 +69,11 @@ class Classes:
         self._exact = {label: label for label in known if isinstance(label, str)}
         self._type: type | None = str if as_strings else next(map(type, known), None)
         self.merged: dict[str, Any] = {}
+
+    def share_known(self, column: pa.ChunkedArray) -> float:
+        """The share of the column's first values that are known classes; infinite if it has none."""
+        keys = [key for cell in column[:200].to_pylist() if cell is not None and (key := _key(_spelled(cell)))]
+        return sum(key in self._classes for key in keys) / len(keys) if keys else np.inf
 
     def read(self, source: Source, column: pa.ChunkedArray, na_is_missing: bool = False) -> tuple[Array, Array]:
         """Which rows have a label, and their labels."""
@@ -121,7 +133,8 @@ def _could_be_label(column: pa.ChunkedArray) -> bool:
     for entry in cells.value_counts().to_pylist():
         counts[_key(_spelled(entry["values"]))] += entry["counts"]
     filled = sum(count for key, count in counts.items() if key not in _NO_LABEL)
-    measured = any(re.fullmatch(r"-?\d+[.,]\d+", key) for key in counts)
+    figures = sum(key.isdecimal() for key in counts)
+    measured = figures > 30 or any(re.fullmatch(r"-?\d+[.,]\d+", key) for key in counts)
     return (
         filled > len(column) / 20
         and not measured

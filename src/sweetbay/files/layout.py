@@ -48,8 +48,13 @@ def _header(source: Source, grid: list[list[str]], tops: list[int]) -> int | Non
         return None
     if known := set(map(folded, source.options.known_columns)):
         best = max(tops, key=lambda i: len(known.intersection(grid[i])))
-        if known.intersection(grid[best]):
+        found = [(j, cell) for j, cell in enumerate(grid[best]) if cell in known]
+        if len(found) > 1 or any(
+            sum(row[j : j + 1] == [cell] for row in grid) <= 1 + len(grid) // 200 for j, cell in found
+        ):
             return best
+        if source.options.one_text and not source.options.header and max(map(len, grid)) == 1:
+            return tops[0] if grid[tops[0]][0] in _USUAL_NAMES else None  # Better a row too many than one lost.
     scores: dict[int, float] = {}
     for i in tops:
         scores[i] = _header_likeness(grid[i], [row for row in grid[i + 1 : i + 200] if any(row)])
@@ -62,7 +67,7 @@ def _header(source: Source, grid: list[list[str]], tops: list[int]) -> int | Non
         return best if scores[best] > 0 else tops[0]
     if scores[best] > 0 and (best == tops[0] or scores[tops[0]] >= 0 or not any(grid[best - 1])):
         return best
-    if scores[tops[0]] < 0 or known:
+    if scores[tops[0]] < 0 or len(known) > 1:
         return None
     shown = ", ".join(grid[tops[0]])
     raise source.error(f" starts with {shown!r:.80}, which may be a header or data. Pass --header or --no-header.")
@@ -76,7 +81,7 @@ def _header_likeness(row: Row, below: list[list[str]]) -> float:
         return len(row)
     score = 0.0
     for j, cell in enumerate(row[:300]):
-        column = [other[j] for other in below if j < len(other) and other[j] not in _NO_VALUE]
+        column = [other[j] for other in below if j < len(other) and other[j] not in _NO_VALUE and other != row]
         if cell in _USUAL_NAMES and cell not in column:
             score += 2
         elif not cell:

@@ -1,8 +1,8 @@
 """Users' files -> batches of typed columns and labels, read for a model as its training file was."""
 
-import codecs
 import glob
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -20,6 +20,7 @@ from sweetbay.files.source import Options, Source, folded
 from sweetbay.model import schema
 from sweetbay.model.cells import is_string
 from sweetbay.model.model import Model
+from sweetbay.text.decoding import check_encoding
 
 
 class Rows(NamedTuple):
@@ -64,6 +65,8 @@ class Reader:
             texts = [model.counts.kinds[name] in (schema.SHORT_TEXT, schema.LONG_TEXT) for name in model.counts.views]
             known = (*model.counts.kinds, *filter(None, [self.notes.get("label")]))
             options = replace(options, known_columns=known, one_text=texts == [True] and not labelled)
+        elif label and not label.isdecimal():
+            options = replace(options, known_columns=(label,))
         self.options = options
 
     def size(self) -> int:
@@ -75,7 +78,9 @@ class Reader:
             self.sources.append(source := Source(path, self.options, self.on_progress))
             conversion, start = Conversion(source, self._readings, self.notes.get("habits", {})), position
             for raw in map(_without_blank_rows, read_batches(source)):
-                if len(raw):
+                if self.model and not self.labelled and not len(raw) and not position:
+                    yield Rows(raw, self._features(source, self._renamed(source, raw)), None, np.zeros(0, np.int64))
+                elif len(raw):
                     rows = self._rows(source, conversion, raw, position - start)
                     position += len(raw)
                     self.rows += len(rows.positions)
@@ -130,18 +135,29 @@ class Reader:
         spelled = {folded(name): name for name in everything}
         if source.named and not spelled.keys().isdisjoint(map(folded, raw.column_names)):
             return raw.rename_columns([spelled.get(folded(name), name) for name in raw.column_names])
-        needed = [name for name in self._names if self._is_needed(name)]
-        by_position = not source.named or everything[0] == "column1"
-        for names in (everything, self._names, needed) if by_position else ():
-            if len(names) == raw.num_columns:
-                return raw.rename_columns(names)
-        if len(needed) == raw.num_columns == 1 or (len(needed) == 1 and source.format == "a folder of texts"):
+        needed, label = [name for name in self._names if self._is_needed(name)], self.notes.get("label")
+        if source.format in ("a folder of texts", "fastText lines") and len(needed) == 1:
             return raw.rename_columns(
-                [needed[0] if raw.num_columns == 1 or n == "text" else n for n in raw.column_names]
+                [{"text": needed[0], "label": label or "label"}.get(n, n) for n in raw.column_names]
             )
-        if not source.named:
-            raise source.error(f" has {raw.num_columns} columns and no header with the names {listed(needed)}.")
-        return raw
+        if len(needed) == raw.num_columns == 1:
+            return raw.rename_columns(needed)
+        if source.named and everything[0] != "column1":
+            return raw
+        if raw.num_columns == len(everything) > len(self._names):
+            # The label is wherever the known classes are, or where it was if that column is empty.
+            shares = [self.classes.share_known(column) for column in raw.columns]
+            usual = everything.index(label)
+            place = usual if shares[usual] >= 0.5 else int(np.argmax(shares))
+            if shares[place] >= 0.5 and (place == usual or shares[place] <= 1):
+                return raw.rename_columns([*self._names[:place], label, *self._names[place:]])
+            if self.labelled:
+                return raw.rename_columns(everything)
+        elif raw.num_columns in (len(self._names), len(needed)):
+            return raw.rename_columns(self._names if raw.num_columns == len(self._names) else needed)
+        raise source.error(
+            f" has no header to say which of its {raw.num_columns} columns is {listed(needed)}. Add one."
+        )
 
     def _features(self, source: Source, table: pa.Table) -> pa.Table:
         present = set(table.column_names)
@@ -152,7 +168,11 @@ class Reader:
         return pa.table({name: table[name] if name in present else pa.nulls(len(table)) for name in self._names})
 
     def _is_needed(self, name: str) -> bool:
-        return name in self.model.counts.views if self.model else self.kinds.get(name) != schema.IGNORE
+        """A column with no name among named ones held notes in the margin."""
+        in_margin = re.fullmatch(r"column\d+", name) and not re.fullmatch(r"column\d+", self.notes.get("label") or "")
+        return not in_margin and (
+            name in self.model.counts.views if self.model else self.kinds.get(name) != schema.IGNORE
+        )
 
 
 def read(
@@ -203,24 +223,21 @@ def expand(paths: Sequence[str | os.PathLike[str]]) -> list[Path]:
 
 
 def _without_blank_rows(table: pa.Table) -> pa.Table:
-    """In a table of one column, an empty cell is a row."""
+    """Nor a header that is repeated, as in exports pasted together. In a table of one column, every cell is a row."""
     if table.num_columns == 1:
         return table
+    return _without(_without(table, [""] * table.num_columns), table.column_names)
+
+
+def _without(table: pa.Table, row: list[str]) -> pa.Table:
     blank = np.arange(len(table))
-    for column in sorted(table.columns, key=lambda column: column.nbytes):
+    for column, cell in sorted(zip(table.columns, row, strict=True), key=lambda pair: pair[0].nbytes):
         cells = column if len(blank) == len(table) else column.take(blank)
         empty = (
-            pc.equal(pc.utf8_trim_whitespace(cells.cast(pa.large_string())), "").fill_null(True)
+            pc.equal(pc.utf8_trim_whitespace(cells.cast(pa.large_string())), cell).fill_null(not cell)
             if is_string(cells)
-            else cells.is_null()
+            else pc.and_(cells.is_null(), not cell)
         )
         if not len(blank := blank[empty.to_numpy()]):
             return table
     return table.filter(np.isin(np.arange(len(table)), blank, invert=True))
-
-
-def check_encoding(name: str) -> None:
-    try:
-        b"x".decode(codecs.lookup(name).name, "ignore")
-    except LookupError:
-        raise ValueError(f"{name!r} is not the name of an encoding. Try utf-8, cp1252 or utf-16.") from None

@@ -25,6 +25,7 @@ def read_workbook(source: Source, file: BufferedReader) -> Batches:
         file.seek(0)
         sheet = _choose_sheet(source, python_calamine.CalamineWorkbook.from_filelike(file))
         rows = sheet.to_python()
+        _fill_merged(sheet, rows)
     except (python_calamine.CalamineError, zipfile.BadZipFile) as error:
         raise source.error(f" is not a workbook that can be read ({error}). Unpack it, or save it as xlsx.") from None
     source.format = f"sheet {sheet.name!r}"
@@ -49,6 +50,15 @@ def _choose_sheet(source: Source, workbook: Any) -> Any:
     if not sheets or (len(sheets) > 1 and sizes[1] * 4 > sizes[0]):
         raise source.error(f" has the sheets {listed}. Choose one with --sheet.")
     return max(sheets, key=lambda sheet: sheet.height * sheet.width)
+
+
+def _fill_merged(sheet: Any, rows: list[list[Any]]) -> None:
+    """A cell merged down over several rows is meant for each."""
+    top, left = sheet.start or (0, 0)
+    for (first, column), (last, _) in sheet.merged_cell_ranges or ():
+        if 0 < first - top < len(rows) and 0 <= column - left < len(rows[0]):
+            for row in rows[first - top + 1 : last - top + 1]:
+                row[column - left] = rows[first - top][column - left]
 
 
 def _whole(cell: Any) -> Any:

@@ -4,6 +4,7 @@ import datetime
 import decimal
 import json
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
@@ -20,6 +21,7 @@ from sweetbay.terminal import printable, safe_json
 
 Writer = Callable[[Iterable[pa.Table], BinaryIO], None]
 
+_PLAIN_NUMBER = re.compile(r"(?a)-?(0|[1-9]\d{0,8})(\.\d{0,5}[1-9])?")  # It looks the same as a number.
 _FORMULA = r"^\s*[=+\-@]"
 _JUST_A_NUMBER = r"^\s*[-+](?:[\d.,]+(?:[eE][-+]?\d+)?%?)?\s*$"
 _ACTS_ON_A_TERMINAL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\x{202a}-\x{202e}\x{2066}-\x{2069}]|\r[^\n]|\r$"
@@ -147,6 +149,8 @@ def _write_workbook(tables: Iterable[pa.Table], file: BinaryIO) -> None:
 
 
 def _write_cell(sheet: Any, row: int, column: int, cell: Any, day: Any) -> None:
+    if isinstance(cell, str) and row and _PLAIN_NUMBER.fullmatch(cell):
+        cell = float(cell)
     if isinstance(cell, bool):
         sheet.write_boolean(row, column, cell)
     elif isinstance(cell, int | float | decimal.Decimal) and math.isfinite(cell) and abs(float(cell)) < 1e15:

@@ -66,7 +66,7 @@ class Counts:
         return places(classes, known)
 
     def classes_with(self, classes: Array) -> Array:
-        known = joint_classes(self.classes, classes) if len(self.classes) else classes
+        known = joint_classes(self.classes, classes) if len(self.classes) else np.sort(classes)
         if len(known) > MOST_CLASSES:
             raise ValueError(
                 f"There are {len(known):,} classes, and the limit is {MOST_CLASSES:,}. Is the label an id?"

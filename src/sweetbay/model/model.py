@@ -121,6 +121,14 @@ class Model:
             self.blend = max(self.blend, other.blend, key=lambda tuned: tuned.rows)
             self.named, self._standing = self.named or other.named, None
 
+    def renamed(self, columns: Mapping[str, str], classes: Array) -> "Model":
+        """A copy with other spellings for some columns, and for each class."""
+        kinds, old_classes, rows, views = self.counts.snapshot()
+        parts: list[dict[str, Any]] = [kinds, views, self.blend.weights]
+        kinds, views, weights = ({columns.get(name, name): value for name, value in part.items()} for part in parts)
+        tuned = blend.Blend(weights, classes, self.blend.offsets_of(old_classes), self.blend.rows)
+        return Model.restore(self.settings, self.named, Snapshot(kinds, classes, rows, views), tuned, self.notes)
+
     def predict(self, X: Any) -> Array:
         with self.lock:
             logits = self.logits(*self.read(as_table(X)))

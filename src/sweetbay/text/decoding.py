@@ -15,3 +15,10 @@ def encoding_of(data: bytes) -> str | None:
 
     found = chardet.detect(data, max_bytes=len(data), prefer_superset=True, include_encodings=_IN_USE.split())
     return found["encoding"] or "utf-8"
+
+
+def check_encoding(name: str) -> None:
+    try:
+        b"x".decode(name, "ignore")
+    except LookupError:
+        raise ValueError(f"{name!r} is not the name of an encoding. Try utf-8, cp1252 or utf-16.") from None

@@ -61,13 +61,15 @@ def token_positions(text: str) -> list[tuple[int, int]]:
     return [(origin[match.start()][0], origin[match.end() - 1][1]) for match in token.finditer("".join(folded))]
 
 
+def ranges(name: str, last: int = sys.maxunicode) -> str:
+    """A class's code points up to `last`, for use between brackets in a pattern."""
+    ends = [*_STARTS[1:], sys.maxunicode + 1]
+    chosen = [(start, end) for run, start, end in zip(_RUNS, _STARTS, ends, strict=True) if run[0] == name]
+    return "".join(rf"\U{start:08x}-\U{min(end - 1, last):08x}" for start, end in chosen if start <= last)
+
+
 @cache
 def _patterns(last: int) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    """A token, and a dropped character, for code points up to `last`. The ASCII ones compile far sooner."""
-
-    def ranges(name: str) -> str:
-        ends = [*_STARTS[1:], sys.maxunicode + 1]
-        chosen = [(start, end) for run, start, end in zip(_RUNS, _STARTS, ends, strict=True) if run[0] == name]
-        return "".join(rf"\U{start:08x}-\U{min(end - 1, last):08x}" for start, end in chosen if start <= last)
-
-    return re.compile(f"[{ranges(WORD)}]+|[^{ranges(GAP)}]"), re.compile(rf"[{ranges(DROPPED)}\xad]")
+    """A token, and a dropped character. The ones for ASCII compile far sooner."""
+    token = f"[{ranges(WORD, last)}]+|[^{ranges(GAP, last)}]"
+    return re.compile(token), re.compile(rf"[{ranges(DROPPED, last)}\xad]")

@@ -1,0 +1,24 @@
+"""Build two correctors from one text file, and compare them.
+
+    python examples/spelling.py [TEXT_FILE]
+
+The textbook corrector knows only that one edit beats two. The learned one knows which edits people make. Without a
+file, the corpus is Python's own documentation of its language.
+"""
+
+import sys
+from pydoc_data.topics import topics
+
+from sweetbay import Speller
+
+
+def build(error_model):
+    if sys.argv[1:]:
+        return Speller.from_files(sys.argv[1:], error_model=error_model)
+    return Speller.from_corpus(topics.values(), error_model=error_model)
+
+
+textbook, learned = build("edits"), build("learned")
+print(f"{'typed':<14}{'textbook':<14}learned")
+for word in ["speling", "adress", "funkshun", "cals", "reccomended", "nesesary", "asignmant"]:
+    print(f"{word:<14}{textbook.correct(word):<14}{learned.correct(word)}")

@@ -1,0 +1,215 @@
+"""The spelling corrector."""
+
+import math
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from sweetbay.spelling import corpus, speller_file
+from sweetbay.spelling import words as spelled
+from sweetbay.spelling.channel import Channel
+from sweetbay.spelling.checking import Checker, Finding, apply
+from sweetbay.spelling.context import Context
+from sweetbay.spelling.errors import ErrorCounts
+from sweetbay.spelling.lexicon import LONGEST, Lexicon
+from sweetbay.storage import FilePath
+from sweetbay.text.decoding import encoding_of
+
+_SUGGESTION_MARGIN = 7
+_MOST_SUGGESTIONS = 100
+
+
+class Suggestion(NamedTuple):
+    word: str
+    probability: float
+
+
+class Speller:
+    """Picks the word c that maximises P(c) P(typed | c).
+
+    >>> speller = Speller.english()
+    >>> speller.correct("speling"), speller.correct_text("Wait, is the libary open?")
+    ('spelling', 'Wait, is the library open?')
+    """
+
+    def __init__(self, channel: Channel) -> None:
+        self._checker = Checker(channel)
+
+    @classmethod
+    def english(cls) -> Self:
+        """American and British English, as shipped."""
+        return cls(_english())
+
+    @classmethod
+    def load(cls, path: FilePath) -> Self:
+        return cls(speller_file.load(path))
+
+    @classmethod
+    def from_corpus(cls, texts: Iterable[str], error_model: str = "learned") -> Self:
+        """Count the words and pairs of some texts. With `error_model="edits"` it is the textbook corrector."""
+        counts, pairs = corpus.count(_several(texts, "texts", "For a file, use from_files."))
+        return cls._build(counts, pairs, error_model)
+
+    @classmethod
+    def from_files(cls, paths: Iterable[FilePath] | FilePath, error_model: str = "learned") -> Self:
+        """As `from_corpus`, from text files in any common encoding."""
+        contents = (Path(path).read_bytes() for path in ([paths] if isinstance(paths, str | os.PathLike) else paths))
+        return cls.from_corpus((data.decode(encoding_of(data) or "ascii") for data in contents), error_model)
+
+    @classmethod
+    def from_counts(cls, counts: Mapping[str, float], error_model: str = "learned") -> Self:
+        """From how often each word occurs."""
+        return cls._build(_tidy(counts.items()), {}, error_model)
+
+    def save(self, path: FilePath) -> None:
+        speller_file.save(self._channel, path)
+
+    def add_words(self, words: Iterable[str] | Mapping[str, float]) -> Self:
+        """Accept these words, and offer them. Without counts, each is taken to be a fairly common word."""
+        old = self._channel
+        usual = max(float(np.quantile(old.lexicon.counts, 0.9)), 1.0)
+        given = (
+            words.items()
+            if isinstance(words, Mapping)
+            else ((word, usual) for word in dict.fromkeys(_several(words, "words")))
+        )
+        counts = Counter(dict(zip(old.lexicon.words, old.lexicon.counts.tolist(), strict=True)))
+        counts.update({w: n for w, n in _tidy(given).items() if isinstance(words, Mapping) or w not in counts})
+        lexicon = Lexicon.of(counts)
+        self._checker = Checker(Channel(lexicon, old.context.moved_to(lexicon), old.rules, old.own_errors))
+        return self
+
+    def learn_errors(self, pairs: Iterable[tuple[str, str]] | Mapping[str, str]) -> Self:
+        """Learn how your users misspell, from (typed, meant) pairs. It adds to what the speller knows."""
+        old, weighted = self._channel, []
+        if old.rules is None:
+            raise ValueError("The textbook corrector learns no errors. Build the speller without error_model='edits'.")
+        for pair in pairs.items() if isinstance(pairs, Mapping) else pairs:
+            if isinstance(pair, str) or len(pair) != 2:
+                raise ValueError(f"Each pair is (typed, meant), such as ('teh', 'the'). Got {pair!r}.")
+            weighted.append((*map(_dictionary_word, pair), 1))
+        self._checker = Checker(Channel(old.lexicon, old.context, old.rules, old.own_errors.plus(weighted)))  # type: ignore[arg-type]
+        return self
+
+    def correct(self, word: str) -> str:
+        """The word itself if it is known or no correction is likely; else the likeliest, in the same case."""
+        best = self._is_misspelt(word) and self._checker.channel.candidates([spelled.key(word)], 1, 0)[0]
+        return spelled.dressed(best[0].text, word) if best else word
+
+    def correct_many(self, words: Iterable[str]) -> list[str]:
+        """`correct` for each word, on all cores."""
+        channel, typed = self._channel, list(_several(words, "words"))
+        unknown = [word for word in dict.fromkeys(typed) if self._is_misspelt(word)]
+        ranked = channel.candidates(list(map(spelled.key, unknown)), 1, 0) if unknown else []
+        found = {word: spelled.dressed(best[0].text, word) for word, best in zip(unknown, ranked, strict=True) if best}
+        return [found.get(word, word) for word in typed]
+
+    def suggest(self, word: str, n: int = 5) -> list[Suggestion]:
+        """Up to `n` corrections, likeliest first, each with its probability among all that are close to the best.
+
+        A known word is its own only suggestion.
+        """
+        if n < 1:
+            raise ValueError(f"Ask for at least one suggestion, not {n}.")
+        if not self._is_misspelt(word):
+            return [Suggestion(word, 1.0)] * (word in self)
+        ranked = self._channel.candidates([spelled.key(word)], min(max(n, 20), _MOST_SUGGESTIONS), _SUGGESTION_MARGIN)[
+            0
+        ]
+        chances = [math.exp(ranked[0].cost - candidate.cost) for candidate in ranked]
+        return [
+            Suggestion(spelled.dressed(c.text, word), p / sum(chances))
+            for c, p in zip(ranked[:n], chances, strict=False)
+        ]
+
+    def check(self, text: str) -> list[Finding]:
+        """The unknown words of a text, in order. Numbers, addresses and code are not checked."""
+        return self._checker.check(_one(text))
+
+    def correct_text(self, text: str) -> str:
+        """The text with each finding that has a suggestion replaced, and nothing else changed."""
+        return apply(text, self.check(text))
+
+    def __contains__(self, word: object) -> bool:
+        return isinstance(word, str) and self._channel.knows(spelled.key(word))
+
+    def __len__(self) -> int:
+        return len(self._channel.numbers)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        channel = self._channel
+        parts = (
+            channel.lexicon.alphabet,
+            channel.lexicon.arrays() | channel.context.arrays(),
+            channel.rules,
+            channel.own_errors,
+        )
+        return _unpickle, parts
+
+    @property
+    def _channel(self) -> Channel:
+        return self._checker.channel
+
+    def _is_misspelt(self, word: str) -> bool:
+        """An unknown string that is no word, such as a number or a phrase, is left alone."""
+        if self._checker.channel.knows(spelled.key(_one(word))):
+            return False
+        return word.isalpha() or any(match[0] == word for match in spelled.in_stretch(word))
+
+    @classmethod
+    def _build(cls, counts: Mapping[str, float], pairs: Mapping[tuple[str, str], int], error_model: str) -> Self:
+        if error_model not in ("learned", "edits"):
+            raise ValueError(f"error_model must be 'learned' or 'edits', not {error_model!r}.")
+        if not counts:
+            raise ValueError("There are no words to build a speller from.")
+        rules, lexicon = speller_file.english_rules() if error_model == "learned" else None, Lexicon.of(counts)
+        no_errors = ErrorCounts(Counter(), Counter())
+        if rules and (typos := corpus.typos(Channel(lexicon, Context.of(lexicon, {}), rules, no_errors), counts)):
+            lexicon = Lexicon.of({word: times for word, times in counts.items() if word not in typos})
+        total = sum(counts.values())
+        shares = {pair: (times - 0.7) / total for pair, times in pairs.items()} if rules else {}
+        return cls(Channel(lexicon, Context.of(lexicon, shares), rules, no_errors))
+
+
+@cache
+def _english() -> Channel:
+    return speller_file.load(speller_file.ENGLISH)
+
+
+def _unpickle(alphabet: str, arrays: dict[str, Any], *errors: Any) -> Speller:
+    lexicon = Lexicon.from_arrays(alphabet, arrays)
+    return Speller(Channel(lexicon, Context.from_arrays(lexicon, arrays), *errors))
+
+
+def _one(text: str) -> str:
+    if not isinstance(text, str):
+        raise TypeError(f"Expected a string, got a {type(text).__name__}.")
+    return text
+
+
+def _several(items: Iterable[str], things: str, hint: str = "") -> Iterable[str]:
+    if isinstance(items, str | bytes | os.PathLike):
+        raise TypeError(f"Expected several {things}, got one {type(items).__name__}. Put it in a list. {hint}".strip())
+    return items
+
+
+def _dictionary_word(word: str) -> str:
+    key = spelled.key(_one(word).strip())
+    if not 0 < len(key) <= LONGEST or not key.isprintable():
+        raise ValueError(f"{word!r:.60} cannot be a word: one has 1 to {LONGEST} printable characters.")
+    return key
+
+
+def _tidy(counts: Iterable[tuple[str, float]]) -> dict[str, float]:
+    tidy: dict[str, float] = {}
+    for word, times in counts:
+        if not 0 <= times < 1e200:
+            raise ValueError(f"The count of {word!r} must be a number of at least 0, not {times!r}.")
+        if times:
+            tidy[_dictionary_word(word)] = tidy.get(_dictionary_word(word), 0) + float(times)
+    return tidy

@@ -1,0 +1,61 @@
+"""What counts as a word in running text, and how its case and apostrophes carry over to a correction."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cache
+
+from sweetbay.text import token_rule
+
+# A stretch between spaces that is an address, a path, a number or code, and is left alone.
+_NOT_PROSE = re.compile(r"[\d_@/\\=<>{}`|~^#$%&+]|\w[.:]\w|\w[(\[]|::|^\W*--?\w|^\.\w|\ufffd|[\ud800-\udfff]")
+_CODE = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|`[^`\n]+`", re.DOTALL | re.MULTILINE)
+_SENTENCE_END = re.compile(r"(?:^|[.!?…:]|\n\s*\n|\n[ \t]*[-*#>]+)[\s\"'“‘(\[*_]*$")
+
+
+def key(word: str) -> str:
+    """The form in which a dictionary holds a word."""
+    return word.lower() if word.isascii() else unicodedata.normalize("NFC", word.replace("’", "'").lower())
+
+
+def in_stretch(stretch: str) -> Iterator[re.Match[str]]:
+    """The words in a stretch of text without spaces."""
+    return iter(()) if _NOT_PROSE.search(stretch) else _word(stretch.isascii()).finditer(stretch)
+
+
+def code_spans(text: str) -> list[tuple[int, int]]:
+    """What Markdown marks as code."""
+    return [match.span() for match in _CODE.finditer(text)] if "`" in text or "~~~" in text else []
+
+
+def is_checked(word: str) -> bool:
+    """Not a single letter, a short acronym, camelCase, or a script without spaces."""
+    if word.isupper():
+        return len(word) > 4
+    return (
+        len(word) > 1
+        and word[1:] == word[1:].lower()
+        and (word.isascii() or len(token_rule.tokens(word.replace("'", "").replace("’", ""))) == 1)
+    )
+
+
+def starts_sentence(text: str, start: int) -> bool:
+    return bool(
+        _SENTENCE_END.search(text[max(start - 12, 0) : start] if start <= 12 else "x" + text[start - 12 : start])
+    )
+
+
+def dressed(correction: str, typed: str, curly: bool = False) -> str:
+    """The correction in the case that was typed, and with the same apostrophe."""
+    correction = re.sub(r"\bi\b(?<!'i)", "I", correction) if "i'" in correction or "i " in correction else correction
+    if typed.isupper() and len(typed) > 1:
+        correction = correction.upper()
+    elif typed[:1].isupper():
+        correction = correction[:1].upper() + correction[1:]
+    return correction.replace("'", "’") if curly or "’" in typed else correction
+
+
+@cache
+def _word(ascii_only: bool) -> re.Pattern[str]:
+    letters = "[A-Za-z]+" if ascii_only else rf"(?:[^\W\d_]|(?![\w])[{token_rule.ranges(token_rule.WORD)}])+"
+    return re.compile(rf"{letters}(?:['’]{letters})*")
