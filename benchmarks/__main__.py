@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import classifier, command_line, drop_ins, footprint, spelling
+from benchmarks import classifier, command_line, drop_ins, footprint, mail, spelling
 from benchmarks.datasets import DATA
 
 SUITES = {
@@ -18,6 +18,7 @@ SUITES = {
         classifier.size,
         command_line.commands,
         spelling.spelling,
+        mail.mail,
         footprint.memory,
         footprint.compiling,
     ]

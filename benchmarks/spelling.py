@@ -1,4 +1,4 @@
-"""`Speller` beside symspellpy at distance 2. Each timed run has a new speller, so nothing is remembered between runs."""
+"""`Speller` beside symspellpy at distance 2. Each timed run has a new speller, which remembers nothing."""
 
 import lzma
 import re

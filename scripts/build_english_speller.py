@@ -23,11 +23,36 @@ from sweetbay.spelling.lexicon import Lexicon
 SCOWL = Path("/usr/share/dict/scowl")
 # A word with no count gets one by the size of the smallest SCOWL list that has it.
 COUNT_BY_SIZE = {10: 3e6, 20: 3e5, 35: 3e4, 40: 2e4, 50: 1e4, 55: 5e3, 60: 5e3}
-VARIANTS = [("our", "or"), ("is", "iz"), ("ys", "yz"), ("re", "er"), ("red", "ered"), ("ll", "l"), ("ae", "e"), ("oe", "e"),
-            ("ence", "ense"), ("ogue", "og"), ("mme", "m"), ("ise", "ice"), ("ey", "ay"), ("sc", "sk"), ("ould", "old")]  # fmt: skip
+VARIANTS = [
+    ("our", "or"),
+    ("is", "iz"),
+    ("ys", "yz"),
+    ("re", "er"),
+    ("red", "ered"),
+    ("ll", "l"),
+    ("ae", "e"),
+    ("oe", "e"),
+    ("ence", "ense"),
+    ("ogue", "og"),
+    ("mme", "m"),
+    ("ise", "ice"),
+    ("ey", "ay"),
+    ("sc", "sk"),
+    ("ould", "old"),
+]
 CONTRACTIONS = {"n't": "not", "'ll": "will", "'re": "are", "'ve": "have", "'m": "am", "'d": "would", "'s": "is"}
-SOUNDS = [("ph", "f"), ("[cs](?=i[aou])|t(?=i[ao])|sh|ch", "X"), ("c(?=[eiy])|z", "s"), ("x", "ks"), ("[cq]", "k"),
-          ("d?g(?=[eiy])", "j"), ("gh|(?<=.)[hw]", ""), ("(?<=.)[aeiouy']", ""), ("^[aeiouy]", "a"), (r"(.)\1+", r"\1")]  # fmt: skip
+SOUNDS = [
+    ("ph", "f"),
+    ("[cs](?=i[aou])|t(?=i[ao])|sh|ch", "X"),
+    ("c(?=[eiy])|z", "s"),
+    ("x", "ks"),
+    ("[cq]", "k"),
+    ("d?g(?=[eiy])", "j"),
+    ("gh|(?<=.)[hw]", ""),
+    ("(?<=.)[aeiouy']", ""),
+    ("^[aeiouy]", "a"),
+    (r"(.)\1+", r"\1"),
+]
 # Chosen on a held-out twentieth of the typo lists and on Roger Mitton's Birkbeck corpus.
 SOUND_ALIKE, LEAST_COUNT, SMOOTHING, NAMES = 8.0, 2.0, 100.0, 0.2
 
@@ -89,7 +114,7 @@ def sound(word):
 
 
 def rule_costs(pairs):
-    """The lists are mostly slips of the finger. Pairs that sound alike count for more, to stand for poor spellers too."""
+    """The lists are mostly slips of the finger. Pairs that sound alike count for more, for poor spellers."""
     weighted = ((t, m, SOUND_ALIKE if sound(t) == sound(m) and sorted(t) != sorted(m) else 1) for t, m in pairs)
     return ErrorCounts(Counter(), Counter()).plus(weighted).costs(LEAST_COUNT, SMOOTHING)
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from sweetbay.estimators.tfidf_vectorizer import TfidfVectorizer as TfidfVectorizer
     from sweetbay.evaluation.evaluate import evaluate as evaluate
     from sweetbay.files.reader import read as read
+    from sweetbay.mail.spam_filter import SpamFilter as SpamFilter
     from sweetbay.spelling.speller import Speller as Speller
 
 __version__ = "0.1.0"
@@ -32,6 +33,7 @@ _HOMES = {
     "CountVectorizer": "estimators.count_vectorizer",
     "GaussianNB": "estimators.gaussian_nb",
     "MultinomialNB": "estimators.multinomial_nb",
+    "SpamFilter": "mail.spam_filter",
     "Speller": "spelling.speller",
     "TfidfTransformer": "estimators.tfidf_transformer",
     "TfidfVectorizer": "estimators.tfidf_vectorizer",

@@ -32,7 +32,7 @@ def english():
         ("It’s my freind’s, dont ask", "It’s my friend’s, don’t ask"),
         ("the gardengate is open", "the garden gate is open"),
         ("a fotograf", "a photograph"),
-        ("she is a versatile acress", "she is a versatile actress"),
+        ("the award for best acress", "the award for best actress"),
         ("walk acress the road", "walk across the road"),
     ],
 )
@@ -52,7 +52,8 @@ def test_corrections(english, typed, meant):
         "qzjx" * 8,
         "qzjx" * 100_000,
         "Ask Kowalczyk and Dolph",
-        "see http://exampel.org/libary or freind@exampel.org, getValeu(x), my_libary, libary.py, --verbos, 3rd, `a libary`",
+        "see http://exampel.org/libary or freind@exampel.org, getValeu(x)",
+        "my_libary, libary.py, --verbos, 3rd, `a libary`",
         "免费发票 привет",
     ],
     ids=lambda text: text[:30],
@@ -101,7 +102,8 @@ def test_many_words_on_many_threads_equal_one_at_a_time(english):
 
 
 def test_a_tie_has_one_answer_under_every_hash_seed_and_order(python):
-    code = "from sweetbay import Speller as S; print([S.from_counts(dict.fromkeys(w, 5), m).correct('zat') for w in {} for m in ('learned', 'edits')])"
+    code = "import sweetbay as s; build = s.Speller.from_counts; print([build(dict.fromkeys(w, 5), m).correct('zat')"
+    code += " for w in {} for m in ('learned', 'edits')])"
     answers = {python("-c", code.format([["bat", "cat"], ["cat", "bat"]]), PYTHONHASHSEED=seed) for seed in "12"}
     (answer,) = map(eval, answers)
     assert answer[:2] == answer[2:]
@@ -128,7 +130,7 @@ def test_added_words_and_learned_errors_survive_saving_and_touch_no_other_spelle
     )
     speller.save(tmp_path / "mine")
     for copy in (speller, Speller.load(tmp_path / "mine"), pickle.loads(pickle.dumps(speller))):
-        assert copy.correct_text("kubernets lxst, a versatile acress") == "kubernetes last, a versatile actress"
+        assert copy.correct_text("kubernets lxst, best acress") == "kubernetes last, best actress"
     assert "kubernetes" not in Speller.english()
     assert Speller.english().correct("lxst") != "last"
 

@@ -4,7 +4,6 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from importlib import import_module
 from typing import Any, NoReturn
 
@@ -23,8 +22,10 @@ _HOMES = {
     "forget": "updating",
     "merge": "updating",
     "spell": "spelling",
+    "spam": "mail",
 }
-_FAILURES = {"spell": 2}  # Where 1 is an answer.
+_FAILURES = {"spell": 2, "spam": 3}  # Where the statuses below are answers.
+_TRY_AGAIN = 75  # Makes a mail server keep the message.
 _INTERRUPTED, _CLOSED_PIPE = 130, 141  # As a shell reports those signals.
 
 
@@ -52,18 +53,20 @@ def commands() -> None:
 
 def run(arguments: Sequence[str]) -> int:
     """The exit status."""
-    failure = _FAILURES.get(arguments[0] if arguments else "", 1)
+    in_delivery = "spam" in arguments[:1] and "filter" in arguments[1:2]
+    failure = _TRY_AGAIN if in_delivery else _FAILURES.get(arguments[0] if arguments else "", 1)
+    for_mail = failure > 2
     try:
         with commands.make_context("sweetbay", list(arguments) or ["--help"]) as context:
             status = commands.invoke(context) or 0
         sys.stdout.flush()
         return status
     except click.exceptions.Exit as leaving:
-        return leaving.exit_code
+        return failure if in_delivery else leaving.exit_code  # Help is not the message.
     except KeyboardInterrupt:
-        return _INTERRUPTED
+        return failure if in_delivery else _INTERRUPTED
     except BrokenPipeError:
-        return _CLOSED_PIPE
+        return failure if for_mail else _CLOSED_PIPE
     except click.UsageError as error:
         path = error.ctx.command_path if error.ctx else "sweetbay"
         return _fail(f"{' '.join(error.format_message().split())} See {path} --help.", max(failure, 2))
@@ -75,6 +78,10 @@ def run(arguments: Sequence[str]) -> int:
         return _fail("There is not enough memory.", failure)
     except ValueError as error:
         return _fail(str(error), failure)
+    except Exception as error:
+        if not for_mail:
+            raise
+        return _fail(repr(error), failure)  # Python's own status after a crash is 1, which means ham.
 
 
 def main() -> NoReturn:
@@ -85,10 +92,11 @@ def main() -> NoReturn:
         sys.meta_path.insert(0, _WithoutPandas())
     gc.set_threshold(200_000)  # Importing Numba makes many objects and no garbage.
     status = run(sys.argv[1:])
-    with suppress(OSError):
-        sys.stdout.flush()
-    if status == _CLOSED_PIPE:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:  # Else Python would try again as it exits, and change the status.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     gc.freeze()
     sys.exit(status)
 

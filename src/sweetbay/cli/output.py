@@ -1,15 +1,17 @@
 """Results go to standard output, and everything else to standard error."""
 
+import io
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from sweetbay.terminal import printable, safe_json
 
 
 def say(message: str) -> None:
-    print(printable(message), file=sys.stderr)
+    with suppress(OSError):  # A log on a full disk must not change the outcome.
+        print(printable(message), file=sys.stderr or io.StringIO())
 
 
 def show(as_json: bool, figures: Any, text: Callable[[], str]) -> None:

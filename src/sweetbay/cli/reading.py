@@ -16,7 +16,7 @@ PATH = click.Path(path_type=Path)
 _KINDS = ["text", "short text", "long text", "number", "category", "date", "ignore"]
 
 
-def _together(*decorators: Any) -> Callable[[Any], Any]:
+def together(*decorators: Any) -> Callable[[Any], Any]:
     def decorate(function: Any) -> Any:
         for decorator in reversed(decorators):
             function = decorator(function)
@@ -25,7 +25,7 @@ def _together(*decorators: Any) -> Callable[[Any], Any]:
     return decorate
 
 
-file_options = _together(
+file_options = together(
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
     click.option("--encoding", metavar="NAME", help="The text encoding, if the guess is wrong."),
     click.option("--header/--no-header", default=None, help="Whether the first row names the columns."),
@@ -33,7 +33,7 @@ file_options = _together(
     click.option("--day-first/--month-first", default=None, help="How to read 01/02/2024."),
 )
 label_option = click.option("--label", metavar="COL", help="The label column: a name, or a position counted from 1.")
-column_options = _together(
+column_options = together(
     label_option,
     click.option("--ignore", metavar="COL", multiple=True, help="Leave a column out. Repeatable."),
     click.option(

@@ -11,7 +11,7 @@ from sweetbay.spelling.channel import Candidate, Channel
 _CANDIDATES, _MARGIN = 6, 2.5
 _PUNCTUATION = ".,;:!?\"'()[]*-“”‘’"
 _MOST_REMEMBERED = 200_000
-# The most that a correction may cost, in nats: this much, and one more for each letter. Past it, the word is more likely
+# The most that a correction may cost, in nats: this much, and one more a letter. Past it, the word is more likely
 # one that the dictionary lacks. A capital within a sentence makes a name far more likely.
 _DOUBT, _NAME, _NAME_AT_START = 11.5, 7.5, 3.0
 _BEFORE, _AFTER = re.compile(r"([^\W\d_][\w'’]*)\s+$"), re.compile(r"\s+([^\W\d_][\w'’]*)")

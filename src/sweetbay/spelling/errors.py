@@ -83,7 +83,7 @@ def rules_of_any_alphabet(alphabet: str) -> Mapping[Rule, float]:
 
 
 def _without_context(rule: Rule, costs: Mapping[Rule, float]) -> float:
-    """The cheapest rule that does the same with fewer neighbouring letters. Unless it beats that, a rule is dead weight."""
+    """The cheapest rule that does the same with fewer neighbouring letters. A rule must beat it to be kept."""
     meant, typed = rule
     shorter = [(meant[1:], typed[1:])] * (meant[:1] == typed[:1] not in ("", "^"))
     shorter += [(meant[:-1], typed[:-1])] * (meant[-1:] == typed[-1:] != "")

@@ -23,8 +23,8 @@ _MOST_LETTERS = 60_000
 
 
 class Lexicon:
-    """`nodes[n]` is two integers. The first has a bit for each child whose symbol is under 63. The second holds, from the
-    top: the first child (32 bits), the lowest cost of a word below (16), and the most symbols left (16).
+    """`nodes[n]` is two integers. The first has a bit for each child whose symbol is under 63. The second holds,
+    from the top: the first child (32 bits), the lowest cost of a word below (16) and the most symbols left (16).
     """
 
     def __init__(self, alphabet: str, symbols: Array, children: Array, counts: Array) -> None:
@@ -111,7 +111,7 @@ class Lexicon:
         return dict(zip(self.words, range(len(self.words)), strict=True))
 
     def pack(self, pieces: Sequence[str]) -> Array:
-        """Up to four symbols in one integer, the first lowest, each plus one. ^ and $ are START and END. 0 if foreign."""
+        """Up to four symbols in one integer, the first lowest, each plus one. ^ and $ are START and END."""
         table = {"^": START, "$": END} | {
             letter: FIRST_LETTER + i for i, letter in enumerate(self.alphabet) if letter not in "^$"
         }

@@ -6,7 +6,7 @@ the ceiling rises until it is a margin above the best word. Candidates are limit
 
 import threading
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -52,7 +52,7 @@ def search(typed: Sequence[str], lexicon: Lexicon, rules: RuleTable, costs: Arra
         if not hasattr(_scratch, "arrays"):
             seen, waiting = np.zeros((1 << _SEEN_BITS) + 1, np.int64), np.empty(_MOST_WAITING, np.int64)
             _scratch.arrays = seen, np.zeros(1 << _SEEN_BITS, np.int32), waiting, np.empty((LONGEST + 4, 12), np.int64)
-        _search(codes[start:], *trie, *rules, costs, *_scratch.arrays, found[part])
+        _search(*(codes[start:], *trie, *rules, costs, *_scratch.arrays, found[part]))
 
     if len(typed) < 2 * _WORDS_IN_A_TASK:
         run(slice(None), 0)
@@ -77,7 +77,7 @@ def _child(nodes: Array, symbols: Array, node: int, symbol: int) -> int:
 
 
 @kernel
-def _position(keys: Array, key: int) -> int:
+def _position(keys: Array, key: Any) -> int:
     low, size = 0, len(keys)
     while size > 1:
         low += (size >> 1) * (keys[at(low + (size >> 1))] <= key)

@@ -10,9 +10,19 @@ from sweetbay.spelling.search import Costs, search
 
 _EDIT = 100 * NAT  # More than any word costs.
 _ONE_EDIT = Costs(
-    *[_EDIT] * 4, first_letter=0, impossible_run=0, next_edit=_EDIT, limit=_EDIT,
-    limit_per_letter=0, margin=60 * NAT, first_ceiling=2 * _EDIT, most_paths=10**6,
-)  # fmt: skip
+    _EDIT,
+    _EDIT,
+    _EDIT,
+    _EDIT,
+    first_letter=0,
+    impossible_run=0,
+    next_edit=_EDIT,
+    limit=_EDIT,
+    limit_per_letter=0,
+    margin=60 * NAT,
+    first_ceiling=2 * _EDIT,
+    most_paths=10**6,
+)
 _KEPT = 32
 
 
@@ -21,7 +31,7 @@ def one_edit_away(word: str, alphabet: str) -> set[str]:
     >>> len(one_edit_away("something", "abcdefghijklmnopqrstuvwxyz"))
     494
     """
-    found = set()
+    found = set[str]()
     for i in range(len(word) + 1):
         head, tail = word[:i], word[i:]
         found.update(head + letter + rest for letter in alphabet for rest in (tail, tail[1:]))

@@ -1,0 +1,118 @@
+"""Many messages at once, on all cores."""
+
+import os
+import signal
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from functools import cache, partial
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from sweetbay.mail.scoring import Cutoffs, Scorer, Verdict
+from sweetbay.mail.spam_filter import SpamFilter, lesson
+from sweetbay.mail.store import Store, unpack
+
+_BYTES_IN_A_TASK = 1 << 18
+_MESSAGES_IN_A_TRANSACTION = 1000
+_MOST_WORKERS = 8
+
+
+def update(path: Path, messages: Iterable[tuple[bytes, bool | None]], create: bool) -> Counter[str]:
+    """Learn each (raw, is spam), or with None forget it. Count the outcomes."""
+    lessons, outcomes, store = _in_processes(lesson, messages), Counter[str](), None
+    try:
+        while batch := list(islice(lessons, _MESSAGES_IN_A_TRANSACTION)):
+            store = store or Store(path, create)  # Not before the workers have started: a connection must not fork.
+            outcomes.update(store.update(batch))
+    finally:
+        if store:
+            store.close()
+    return outcomes
+
+
+def check(path: Path, cutoffs: Cutoffs, messages: Iterable[tuple[bytes, str]]) -> Iterator[tuple[str, Verdict]]:
+    """The verdict on each (raw, name)."""
+    Store(path, create=False).close()
+    try:
+        yield from _in_processes(partial(_check, path, cutoffs), messages)
+    finally:
+        _filter(path, cutoffs).close()
+
+
+def cross_validate(messages: Iterable[tuple[bytes, bool]], cutoffs: Cutoffs, folds: int) -> list[tuple[bool, Verdict]]:
+    """Each distinct message's label, and the verdict of counts without its fold. No database is touched."""
+    lessons = {digest: (is_spam, ids) for digest, is_spam, ids in _in_processes(lesson, messages)}
+    dealt = [
+        (is_spam, unpack(ids)) for _, (is_spam, ids) in sorted(lessons.items(), key=lambda item: (item[1][0], item[0]))
+    ]
+    counts, results = (Counter[int](), Counter[int]()), []
+    for is_spam, ids in dealt:
+        counts[is_spam].update(ids)
+    for fold in range(folds):
+        held_out = dealt[fold::folds]
+        removed = [
+            Counter(chain.from_iterable(ids for is_spam, ids in held_out if is_spam == kind)) for kind in (False, True)
+        ]
+        rest = Counter(is_spam for is_spam, _ in dealt) - Counter(is_spam for is_spam, _ in held_out)
+        left = {
+            n: (counts[1][n] - removed[1][n], counts[0][n] - removed[0][n])
+            for n in removed[0].keys() | removed[1].keys()
+        }
+        scorer = Scorer(rest[True], rest[False], cutoffs)
+        results += [(is_spam, scorer.verdict(map(left.__getitem__, ids))) for is_spam, ids in held_out]
+    return results
+
+
+@cache
+def _filter(path: Path, cutoffs: Cutoffs) -> SpamFilter:
+    return SpamFilter(path, spam_cutoff=cutoffs.spam, ham_cutoff=cutoffs.ham)
+
+
+def _check(path: Path, cutoffs: Cutoffs, raw: bytes, name: str) -> tuple[str, Verdict]:
+    return name, _filter(path, cutoffs).check(raw, reasons=0)
+
+
+def _each(work: Callable[..., Any], task: list[tuple[Any, ...]]) -> list[Any]:
+    return [work(*arguments) for arguments in task]
+
+
+def _tasks(messages: Iterable[tuple[Any, ...]]) -> Iterator[list[tuple[Any, ...]]]:
+    task, size = [], 0
+    for message in messages:
+        task.append(message)
+        if (size := size + len(message[0]) + 1000) > _BYTES_IN_A_TASK:
+            yield task
+            task, size = [], 0
+    yield task
+
+
+def _start_worker() -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it."""
+    import multiprocessing
+    import threading
+
+    def watch(parent: Any) -> None:
+        parent.join()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, args=[multiprocessing.parent_process()], daemon=True).start()
+
+
+def _in_processes(work: Callable[..., Any], messages: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
+    """`work(*message)` for each, in order. A few messages are not worth starting processes for."""
+    tasks, workers = _tasks(messages), min(os.cpu_count() or 1, _MOST_WORKERS)
+    first = list(islice(tasks, 4))
+    if len(first) < 4 or workers == 1:
+        yield from chain.from_iterable(_each(work, task) for task in chain(first, tasks))
+        return
+    with ProcessPoolExecutor(workers, initializer=_start_worker) as pool:
+        running: deque[Future[list[Any]]] = deque()
+        for task in chain(first, tasks):
+            running.append(pool.submit(_each, work, task))
+            if len(running) > 16 * workers:
+                yield from running.popleft().result()
+        for future in running:
+            yield from future.result()

@@ -1,0 +1,48 @@
+"""A raw message, apart from what filters and mail programs add to it."""
+
+import re
+from hashlib import sha256
+
+HEADER = b"X-Sweetbay"
+
+_FIELD = rb"[ \t]*:[^\n]*(?:\n[ \t][^\n]*)*+(?:\n|\Z)"
+_OURS = re.compile(rb"^" + HEADER + _FIELD, re.IGNORECASE | re.MULTILINE)
+_ADDED = re.compile(
+    rb"^(?:x-(?:sweetbay|bogosity|spam|rspam|dspam|crm114|virus|mozilla|evolution|imap|gm-|gmail-labels|kmail)[\w-]*"
+    rb"|x-(?:status|keywords|uid|uidl|tuid|label|account-key)|status|content-length|lines)" + _FIELD,
+    re.IGNORECASE | re.MULTILINE,
+)
+_FROM_LINE = re.compile(rb"From (?![ \t]*:)[^\n]*\n")
+_QUOTED_FROM = re.compile(rb"\n>+(?=From )")
+
+
+def canonical(raw: bytes) -> bytes:
+    """Without verdict and status headers, an mbox's `From ` line and quoting, and with plain line ends."""
+    raw = _QUOTED_FROM.sub(b"\n", raw[_start(raw) :].replace(b"\r\n", b"\n"))
+    end = _header_end(raw, b"\n")
+    return (_ADDED.sub(b"", raw[:end]) + raw[end:]).rstrip(b"\r\n")
+
+
+def digest(raw: bytes) -> bytes:
+    return sha256(canonical(raw)).digest()[:20]
+
+
+def stamped(raw: bytes, verdict: str) -> list[bytes]:
+    """The message in pieces, with our header first and no earlier one. Every other byte stays."""
+    start = _start(raw)
+    newline = b"\r\n" if raw[start : raw.find(b"\n", start) + 1].endswith(b"\r\n") else b"\n"
+    end = start + _header_end(raw[start:], newline)
+    return [raw[:start], HEADER + b": " + verdict.encode() + newline, _OURS.sub(b"", raw[start:end]), raw[end:]]
+
+
+def _start(raw: bytes) -> int:
+    return match.end() if (match := _FROM_LINE.match(raw)) else 0
+
+
+def _header_end(raw: bytes, newline: bytes) -> int:
+    """Where the first empty line starts. Among plain line ends, a line with a CR is not empty to procmail either."""
+    match = re.search(rb"(?:\A|\n)(?=\r?\n)" if newline == b"\r\n" else rb"(?:\A|\n)(?=\n)", raw[: 1 << 16])
+    if match:
+        return match.end()
+    ends = [raw.find(b"\n" + blank) + 1 for blank in {newline, b"\n"}]
+    return min(filter(None, ends), default=len(raw))
