@@ -20,9 +20,14 @@ def listed(mail, spam=None):
 
 def ours(train, test):
     """A function that learns into a new database, then gives each test message's verdict and score."""
-    learn = [f"--{'spam' if is_spam else 'ham'}={path}" for path, is_spam in train]
+    folders = {kind: Path(tempfile.mkdtemp(dir=train[0][0].parents[2])) for kind in ("spam", "ham", "test")}
+    for number, (path, kind) in enumerate(
+        [*((p, "spam" if s else "ham") for p, s in train), *((p, "test") for p, _ in test)]
+    ):
+        (folders[kind] / f"{number:05}").hardlink_to(path)
+    learn = [f"--{kind}={folders[kind]}" for kind in ("spam", "ham")]
     commands = [
-        process([*SWEETBAY, "spam", *words], check=False) for words in (["learn", *learn], ["check", *listed(test)])
+        process([*SWEETBAY, "spam", *words], check=False) for words in (["learn", *learn], ["check", folders["test"]])
     ]
 
     def run():
@@ -32,7 +37,7 @@ def ours(train, test):
             name.removesuffix(b":1").decode(): (label == b"spam", float(score))
             for label, score, name in map(bytes.split, lines)
         }
-        return [first[name] for name in listed(test)]
+        return [verdict for name, verdict in first.items() if ":" not in name]
 
     return run
 

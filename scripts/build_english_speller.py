@@ -40,6 +40,14 @@ VARIANTS = [
     ("sc", "sk"),
     ("ould", "old"),
 ]
+IZE = re.compile(r"^[^z]{4,}iz(e[sdr]?|ers|ing|ations?)$")
+NEWER_WORDS = """
+    args async backend biryani booleans btw changelog config configs dataset datasets dict dicts emoji emojis facto fi
+    filename filenames frontend fyi hashtag http https inbox json login logins logout lol lookups metadata namespace
+    namespaces noir offline onboarding params plugin plugins podcast priori readme repo repos runtime screenshot
+    screenshots selfie signup smartphone socio stderr stdin stdout thx timestamp timestamps tis tokenize tokenise twas
+    unmute untick unticked url urls username usernames von webinar wifi workflow workflows workspace workspaces yay
+"""
 CONTRACTIONS = {"n't": "not", "'ll": "will", "'re": "are", "'ve": "have", "'m": "am", "'d": "would", "'s": "is"}
 SOUNDS = [
     ("ph", "f"),
@@ -97,6 +105,10 @@ def words_and_pairs(typos):
                 and len(word) > 3
             ):
                 counts[twin] = max(counts[twin], count / 2)
+    counts |= {
+        w.replace("iz", "is"): counts[w] / 2 for w in counts if IZE.search(w) and w.replace("iz", "is") not in counts
+    }
+    counts |= {word: 1e5 for word in NEWER_WORDS.split() if word not in counts}
     for word in [word for word in counts if "'" in word]:  # Nor do they have real counts of contractions.
         for ending, full in CONTRACTIONS.items():
             stem = {"ca": "can", "wo": "will"}.get(word.removesuffix(ending), word.removesuffix(ending))

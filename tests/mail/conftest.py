@@ -14,7 +14,7 @@ WORDS = {
 def message():
     def make(number, spam):
         words = " ".join(random.Random(number).choices(WORDS[spam].split(), k=60))
-        return f"From: someone@example.org\nSubject: {words[:20]}\nMessage-ID: <{number}@example.org>\n\n{words}\n".encode()
+        return f"From: a@example.org\nSubject: {words[:20]}\nMessage-ID: <{number}@a.org>\n\n{words}\n".encode()
 
     return make
 

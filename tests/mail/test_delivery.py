@@ -45,6 +45,7 @@ def sieve_test(home, raw):
     """Dovecot will not deliver as root, so under root it gets a user namespace in which root is somebody else."""
     write(home / "sieve-filter" / "sweetbay", RECIPES["wrapper"], home, 0o700)
     settings = write(home / "conf", f"ssl = no\nbase_dir = {home}\n" + RECIPES["dovecot"], home)
+    (home / "message").unlink(missing_ok=True)  # Dovecot delivers by a hard link.
     (home / "message").write_bytes(raw)
     (home / "inbox" / ".Junk").is_symlink() or (home / "inbox" / ".Junk").symlink_to(home / "Junk")
     command = [

@@ -90,7 +90,8 @@ def test_encoded_headers_html_links_and_attachments():
         b"Subject: =?utf-8?Q?caf=C3?=\n =?UTF-8?B?qQ?= now\nContent-Type: multipart/mixed; boundary=b\n\n"
         b"--b\nContent-Type: text/html\nContent-Transfer-Encoding: quoted-printable\n\n"
         b'<style>p{}</style><p>V<!-- x -->i<b>a</b>g=\nra &amp; <a href=3D"http://Pills.example/buy">more</a>\n'
-        b"--b\nContent-Type: application/zip\nContent-Disposition: attachment; filename*=utf-8''r%C3%A9sum%C3%A9.zip\n\nUEsD\n--b--\n"
+        b"--b\nContent-Type: application/zip\n"
+        b"Content-Disposition: attachment; filename*=utf-8''r%C3%A9sum%C3%A9.zip\n\nUEsD\n--b--\n"
     )
     assert evidence.words == ["viagra", "&", "more"]
     assert {"subject:café now", "link:pills.example", "file:résumé", "part:application/zip"} <= set(evidence.tagged)

@@ -32,7 +32,7 @@ def english():
         ("It’s my freind’s, dont ask", "It’s my friend’s, don’t ask"),
         ("the gardengate is open", "the garden gate is open"),
         ("a fotograf", "a photograph"),
-        ("the award for best acress", "the award for best actress"),
+        ("a few acress of land", "a few acres of land"),
         ("walk acress the road", "walk across the road"),
     ],
 )
@@ -55,6 +55,8 @@ def test_corrections(english, typed, meant):
         "see http://exampel.org/libary or freind@exampel.org, getValeu(x)",
         "my_libary, libary.py, --verbos, 3rd, `a libary`",
         "免费发票 привет",
+        "A naïve sci-fi fan anonymised the config, infor-\nmation and infor\xadmation; [guide](libary)",
+        "Text\n\n    const libary\n\n> ```\n> const libary\n> ```",
     ],
     ids=lambda text: text[:30],
 )
@@ -130,7 +132,7 @@ def test_added_words_and_learned_errors_survive_saving_and_touch_no_other_spelle
     )
     speller.save(tmp_path / "mine")
     for copy in (speller, Speller.load(tmp_path / "mine"), pickle.loads(pickle.dumps(speller))):
-        assert copy.correct_text("kubernets lxst, best acress") == "kubernetes last, best actress"
+        assert copy.correct_text("kubernets lxst, few acress of land") == "kubernetes last, few acres of land"
     assert "kubernetes" not in Speller.english()
     assert Speller.english().correct("lxst") != "last"
 

@@ -87,6 +87,8 @@ def _read(path: Path, encoding: str | None) -> tuple[bytes, str, str]:
         text = data.decode(codec)
     except UnicodeError:
         text = "\0"
+    if not codec.startswith("utf") and "\0" not in text and re.search("Ã[©¨¤¶¼³¡±§ª]|â€", text):
+        raise ValueError(f"{path} mixes UTF-8 with another encoding. Save it as UTF-8.")
     if "\0" in text:
         raise ValueError(f"{path} is not text in {codec}. If it is text, name its encoding with --encoding.")
     return data, text, codec

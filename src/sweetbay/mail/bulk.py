@@ -1,21 +1,25 @@
 """Many messages at once, on all cores."""
 
+import gc
 import os
 import signal
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import closing
 from functools import cache, partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from sweetbay.mail.scoring import Cutoffs, Scorer, Verdict
+from sweetbay.mail.evidence import evidence_in
+from sweetbay.mail.scoring import LEAST_MESSAGES, Cutoffs, Scorer, Verdict
 from sweetbay.mail.spam_filter import SpamFilter, lesson
 from sweetbay.mail.store import Store, unpack
 
 _BYTES_IN_A_TASK = 1 << 18
-_MESSAGES_IN_A_TRANSACTION = 1000
+_MESSAGES_IN_A_TRANSACTION = 800
+_WORTH_LOADING = 200  # For this many messages, reading all telling tokens beats looking each one up.
 _MOST_WORKERS = 8
 
 
@@ -34,11 +38,17 @@ def update(path: Path, messages: Iterable[tuple[bytes, bool | None]], create: bo
 
 def check(path: Path, cutoffs: Cutoffs, messages: Iterable[tuple[bytes, str]]) -> Iterator[tuple[str, Verdict]]:
     """The verdict on each (raw, name)."""
-    Store(path, create=False).close()
+    rest = iter(messages)
+    first = list(islice(rest, _WORTH_LOADING))
+    with SpamFilter(path, spam_cutoff=cutoffs.spam, ham_cutoff=cutoffs.ham) as spam_filter:
+        spam_filter.open()
+        if len(first) < _WORTH_LOADING:
+            yield from ((name, spam_filter.check(raw, reasons=0)) for raw, name in first)
+            return
     try:
-        yield from _in_processes(partial(_check, path, cutoffs), messages)
+        yield from _in_processes(partial(_check, path, cutoffs), chain(first, rest))
     finally:
-        _filter(path, cutoffs).close()
+        _telling_tokens.cache_clear()
 
 
 def cross_validate(messages: Iterable[tuple[bytes, bool]], cutoffs: Cutoffs, folds: int) -> list[tuple[bool, Verdict]]:
@@ -56,22 +66,25 @@ def cross_validate(messages: Iterable[tuple[bytes, bool]], cutoffs: Cutoffs, fol
             Counter(chain.from_iterable(ids for is_spam, ids in held_out if is_spam == kind)) for kind in (False, True)
         ]
         rest = Counter(is_spam for is_spam, _ in dealt) - Counter(is_spam for is_spam, _ in held_out)
-        left = {
-            n: (counts[1][n] - removed[1][n], counts[0][n] - removed[0][n])
-            for n in removed[0].keys() | removed[1].keys()
-        }
         scorer = Scorer(rest[True], rest[False], cutoffs)
+        telling, tokens = cache(scorer.telling), removed[0].keys() | removed[1].keys()
+        left = {n: telling(counts[1][n] - removed[1][n], counts[0][n] - removed[0][n]) for n in tokens}
         results += [(is_spam, scorer.verdict(map(left.__getitem__, ids))) for is_spam, ids in held_out]
     return results
 
 
 @cache
-def _filter(path: Path, cutoffs: Cutoffs) -> SpamFilter:
-    return SpamFilter(path, spam_cutoff=cutoffs.spam, ham_cutoff=cutoffs.ham)
+def _telling_tokens(path: Path, cutoffs: Cutoffs) -> tuple[Scorer, dict[int, float]]:
+    with closing(Store(path, create=False)) as store:
+        totals, rows = store.all_from(LEAST_MESSAGES)
+    scorer = Scorer(*totals, cutoffs)
+    telling = cache(scorer.telling)
+    return scorer, {number: weight for spam, ham, number in rows if (weight := telling(spam, ham))}
 
 
 def _check(path: Path, cutoffs: Cutoffs, raw: bytes, name: str) -> tuple[str, Verdict]:
-    return name, _filter(path, cutoffs).check(raw, reasons=0)
+    scorer, weights = _telling_tokens(path, cutoffs)
+    return name, scorer.verdict(map(weights.get, evidence_in(raw).ids()))
 
 
 def _each(work: Callable[..., Any], task: list[tuple[Any, ...]]) -> list[Any]:
@@ -98,6 +111,7 @@ def _start_worker() -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.freeze()
     threading.Thread(target=watch, args=[multiprocessing.parent_process()], daemon=True).start()
 
 
@@ -112,7 +126,7 @@ def _in_processes(work: Callable[..., Any], messages: Iterable[tuple[Any, ...]])
         running: deque[Future[list[Any]]] = deque()
         for task in chain(first, tasks):
             running.append(pool.submit(_each, work, task))
-            if len(running) > 16 * workers:
+            if len(running) > 32 * workers:
                 yield from running.popleft().result()
         for future in running:
             yield from future.result()

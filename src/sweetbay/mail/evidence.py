@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from hashlib import blake2b
 from itertools import pairwise, repeat
 from operator import rshift, xor
@@ -10,14 +11,14 @@ from typing import NamedTuple
 from sweetbay.mail import envelope, mime
 from sweetbay.text.token_rule import tokens
 
-MOST_WORDS = 3000  # Of a message's body are read.
+MOST_WORDS = 1200  # Of a message's body are read.
 _MOST_REMEMBERED = 500_000
 _LONGEST = 40
 _WHEN = {"date", "delivery-date", "x-original-date", "x-originalarrivaltime", "resent-date"}  # No sign of later mail.
-_HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)|<(style|script)\b.*?(?:</\1|\Z)", re.DOTALL | re.IGNORECASE)
+_HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)|<(style|script)\b.*?(?:</\1\s*>|\Z)", re.DOTALL | re.IGNORECASE)
 _INLINE_TAG = re.compile(r"</?(?:a|b|i|u|em|strong|span|font|small|big)(?:\s[^<>]*)?>", re.IGNORECASE)
 _TAG = re.compile(r"<[/!?]?([a-zA-Z]\w{0,20})[^<>]*>")
-_LINK = re.compile(r"(?:https?://|mailto:)([^\s\"'<>]{1,200})", re.IGNORECASE)
+_LINK = re.compile(r"://([^\s\"'<>]{1,200})")
 _NAMES = re.compile(r"(?<![\w-])[\w-]++(?:[.@][\w-]++)+")
 
 
@@ -54,10 +55,9 @@ def evidence_in(raw: bytes) -> Evidence:
     fields, parts = mime.parse(envelope.canonical(raw[: 4 * mime.MOST_BYTES]))
     tagged, words = list[str](), list[str]()
     for name, value in fields:
-        value = "" if name in _WHEN else value.rpartition(";")[0] or value if name == "received" else value
-        found = tokens(value)
-        found += map(" ".join, pairwise(found.copy())) if name == "subject" else _NAMES.findall(value.lower())
-        tagged += map(f"{name[:_LONGEST]}:".__add__, ["", *found])
+        tagged += _in_field(
+            name, "" if name in _WHEN else value.rpartition(";")[0] or value if name == "received" else value
+        )
     for part in parts:
         tagged += [
             f"part:{part.kind[:_LONGEST]}",
@@ -65,14 +65,21 @@ def evidence_in(raw: bytes) -> Evidence:
             *(f"file:{word}" for word in tokens(part.name)),
         ]
         text = part.text
-        for link in _LINK.findall(text)[:100]:
-            tagged += (f"link:{word}" for word in [link.partition("/")[0].lower(), *tokens(link)])
+        for link in [*dict.fromkeys(_LINK.findall(text))][:30]:
+            tagged += map("link:".__add__, [link.partition("/")[0].lower(), *tokens(link)])
         if part.kind == "text/html" or "<html" in text[:500].lower():
             tagged += (f"tag:{tag.lower()}" for tag in set(_TAG.findall(text)))
             text = _visible(text)
         room = max(MOST_WORDS - len(words), MOST_WORDS // 10 if len(words) < 2 * MOST_WORDS else 0)
-        words += tokens(" ".join(text.split(None, room)[:room])[: 12 * room])[:room]
+        words += tokens(" ".join(text.split(None, room)[:room])[: 8 * room])[:room]
     return Evidence(tagged, words)
+
+
+@lru_cache(maxsize=4096)
+def _in_field(name: str, value: str) -> tuple[str, ...]:
+    found = tokens(value)
+    found += map(" ".join, pairwise(found.copy())) if name == "subject" else _NAMES.findall(value.lower())
+    return tuple(map(f"{name[:_LONGEST]}:".__add__, dict.fromkeys(["", *found])))
 
 
 def _visible(markup: str) -> str:

@@ -14,6 +14,7 @@ from sweetbay.text.decoding import encoding_of
 MOST_BYTES = 1 << 19  # Of a message are read.
 _MOST_DEPTH, _MOST_FIELD, _MOST_PARTS, _MOST_FIELDS = 20, 2000, 200, 300
 _ENCODED_WORD = re.compile(rb"=\?([\w.:-]+)(?:\*\w+)?\?([bq])\?([^?\s]*)\?=(?:\s+(?==\?))?", re.IGNORECASE)
+_HAS_PARTS = re.compile(rb"multipart/|message/")
 _WIDER = {"gb2312": "gb18030", "gbk": "gb18030", "shift_jis": "cp932", "ks_c_5601-1987": "cp949", "big5": "big5hkscs"}
 _WESTERN = re.compile(r"iso.?8859.15?$|latin.?1$|(windows|cp).?1252$")
 _HIGH = bytes(range(128, 256))
@@ -55,7 +56,12 @@ def parse(raw: bytes) -> tuple[list[tuple[str, str]], list[Part]]:
     """Lower-case field names with their values, and the parts. MIME that cannot be followed is read as plain text."""
     parser = BytesParser(_Shallow, policy=_Raw())
     try:
-        message = parser.parsebytes(raw[:MOST_BYTES])
+        head, blank, body = raw[:MOST_BYTES].partition(b"\n\n")
+        if _HAS_PARTS.search(head.lower()):
+            message = parser.parsebytes(raw[:MOST_BYTES])
+        else:  # The parser would go through the body a line at a time, and find nothing.
+            message = parser.parsebytes(head + blank)
+            message.set_payload(body if not message.get_payload() else raw[:MOST_BYTES])
         parts = [_part(part) for part, _ in zip(_leaves(message), range(_MOST_PARTS), strict=False)]
     except (_TooDeep, ValueError, LookupError, TypeError):
         message = parser.parsebytes(raw[:MOST_BYTES], headersonly=True)

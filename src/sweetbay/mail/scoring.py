@@ -1,8 +1,8 @@
 """Tokens' counts -> a verdict."""
 
 import math
-from collections import Counter
 from collections.abc import Iterable
+from operator import mul
 from typing import NamedTuple
 
 SPAM, HAM, UNSURE = "spam", "ham", "unsure"
@@ -15,6 +15,8 @@ _TELLING = 3.0  # A token with smaller log-odds is left out.
 _DOUBT = 45.0  # As if a few telling tokens had said nothing.
 _LEAN = 0.45  # The larger class has more chances to have seen a token, and this takes that lean out.
 _FEW_HAM = 3.3  # Scores shrink toward the middle while little good mail is known.
+# A token in fewer messages than this cannot be telling.
+LEAST_MESSAGES = math.floor(math.expm1(_TELLING) * _SMOOTHING) + 1
 
 
 class Reason(NamedTuple):
@@ -59,14 +61,17 @@ class Scorer(NamedTuple):
         rate = _SMOOTHING / min(self.spam, self.ham)
         return math.log((spam / self.spam + rate) / (ham / self.ham + rate))
 
-    def verdict(self, counts: Iterable[tuple[int, int]]) -> Verdict:
+    def telling(self, spam: int, ham: int) -> float:
+        """The token's weight, or 0 if that is too small to count."""
+        weight = self.weight(spam, ham) if self.is_ready else 0.0
+        return weight if abs(weight) > _TELLING else 0.0
+
+    def verdict(self, weights: Iterable[float | None]) -> Verdict:
         """The telling tokens' mean weight, in which the strongest count most. A sum would count one fact many times."""
         if not self.is_ready:
             return Verdict(UNSURE, 0.5)
-        total, telling = 0.0, _DOUBT
-        for pair, tokens in Counter(counts).items():
-            if abs(weight := self.weight(*pair)) > _TELLING:
-                total, telling = total + weight**3 * tokens, telling + weight**2 * tokens
+        squares = list(map(mul, kept := list(filter(None, weights)), kept))
+        total, telling = math.fsum(map(mul, squares, kept)), _DOUBT + math.fsum(squares)
         mean = total / telling - _LEAN * math.log(self.spam / self.ham) * (1 - _DOUBT / telling)
         score = 1 / (1 + math.exp(-mean / (1 + _FEW_HAM / math.sqrt(self.ham))))
         return Verdict(SPAM if score >= self.cutoffs.spam else HAM if score <= self.cutoffs.ham else UNSURE, score)

@@ -68,14 +68,15 @@ class SpamFilter:
         with self._lock:
             if not (self._store or self.path.exists()):
                 return Verdict(UNSURE, 0.5)
-            totals, rows = self.open().look_up(evidence.ids(), with_ids=reasons > 0)
+            totals, rows = self.open().look_up(evidence.ids())
         scorer = Scorer(*totals, self.cutoffs)
+        verdict = scorer.verdict(scorer.telling(spam, ham) for spam, ham, _ in rows)
         if not (reasons and scorer.is_ready):
-            return scorer.verdict(rows)  # type: ignore[arg-type]
+            return verdict
         names = evidence.names()
         found = (Reason(names[number], scorer.weight(spam, ham), spam, ham) for spam, ham, number in rows)
         strongest = nlargest(reasons, found, key=lambda reason: abs(reason.weight))
-        return scorer.verdict((spam, ham) for spam, ham, _ in rows)._replace(reasons=tuple(strongest))
+        return verdict._replace(reasons=tuple(strongest))
 
     def stats(self) -> dict[str, int]:
         """How many messages of each kind it has learned, and how many distinct tokens."""

@@ -21,7 +21,7 @@ CREATE TABLE totals (spam INTEGER NOT NULL, ham INTEGER NOT NULL);
 INSERT INTO totals VALUES (0, 0);
 PRAGMA journal_mode = WAL;
 """
-_ADD = "INSERT INTO tokens VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET spam = spam + excluded.spam, ham = ham + excluded.ham"
+_ADD = "INSERT INTO tokens VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET spam = spam + ?2, ham = ham + ?3"
 
 LEARNED, KNOWN, MOVED, FORGOTTEN, UNKNOWN = "learned", "known", "moved", "forgotten", "unknown"
 
@@ -79,11 +79,13 @@ class Store:
         with self._explained():
             return self._db.execute("SELECT count(*) FROM tokens").fetchone()[0]
 
-    def look_up(self, ids: Collection[int], with_ids: bool) -> tuple[tuple[int, int], list[tuple[int, ...]]]:
-        """The totals, and each known token's counts, as of one moment."""
-        query = f"SELECT spam, ham{', tokens.id' * with_ids} FROM json_each(?) CROSS JOIN tokens ON tokens.id = value"
-        with self._transaction("BEGIN"):
-            return self.totals(), self._db.execute(query, [str(sorted(ids))]).fetchall()
+    def look_up(self, ids: Collection[int]) -> tuple[tuple[int, int], list[tuple[int, int, int]]]:
+        """The totals, and each known token's (spam, ham, id), as of one moment."""
+        return self._read("json_each(?) CROSS JOIN tokens ON tokens.id = value", str(sorted(ids)))
+
+    def all_from(self, messages: int) -> tuple[tuple[int, int], list[tuple[int, int, int]]]:
+        """The same, for every token that so many messages have."""
+        return self._read("tokens WHERE spam + ham >= ?", messages)
 
     def update(self, changes: Iterable[tuple[bytes, bool | None, bytes]]) -> list[str]:
         """In one transaction, give each message (digest, is spam, packed ids) its label; None forgets it."""
@@ -113,6 +115,10 @@ class Store:
             self._db.executemany("DELETE FROM tokens WHERE id = ? AND spam = 0 AND ham = 0", emptied)
             self._db.execute("UPDATE totals SET ham = ham + ?, spam = spam + ?", totals)
         return outcomes
+
+    def _read(self, source: str, parameter: object) -> tuple[tuple[int, int], list[tuple[int, int, int]]]:
+        with self._transaction("BEGIN"):
+            return self.totals(), self._db.execute(f"SELECT spam, ham, tokens.id FROM {source}", [parameter]).fetchall()
 
     def _create(self) -> None:
         """Under another name first, so that nobody opens half a database."""

@@ -12,6 +12,7 @@ from sweetbay.spelling.context import Context
 from sweetbay.spelling.errors import ErrorCounts, RuleTable, rules_of_any_alphabet
 from sweetbay.spelling.lexicon import LONGEST, NAT, PRIOR_WEIGHT, Lexicon
 from sweetbay.spelling.search import Costs, search
+from sweetbay.spelling.words import without_accents
 
 _SPLIT = 5.0  # The cost, in nats, of a space left out.
 _CONTEXT_WEIGHT = 0.7
@@ -56,7 +57,12 @@ class Channel:
         self._table = RuleTable.of(*everything, np.append(costs, list(extra.values())), lexicon)
 
     def knows(self, word: str) -> bool:
-        return word in self.numbers or (word.endswith("'s") and word[:-2] in self.numbers)
+        """Also a possessive, an elision such as l'ami, and accents that the dictionary does without."""
+        if word in self.numbers or (word.endswith("'s") and word[:-2] in self.numbers):
+            return True
+        if word[1:2] == "'" and word[0] in "cdjlmnst" and word[2:] in self.numbers:
+            return True
+        return not word.isascii() and without_accents(word) in self.numbers
 
     def candidates(
         self, words: Sequence[str], count: int, margin: float, allowed: float = _ANY

@@ -12,8 +12,8 @@ _CANDIDATES, _MARGIN = 6, 2.5
 _PUNCTUATION = ".,;:!?\"'()[]*-“”‘’"
 _MOST_REMEMBERED = 200_000
 # The most that a correction may cost, in nats: this much, and one more a letter. Past it, the word is more likely
-# one that the dictionary lacks. A capital within a sentence makes a name far more likely.
-_DOUBT, _NAME, _NAME_AT_START = 11.5, 7.5, 3.0
+# one that the dictionary lacks. A capital within a sentence, or a known stem, makes that far more likely.
+_DOUBT, _NAME, _NAME_AT_START, _DERIVED, _NEVER = 9.0, 5.0, 1.5, 5.0, -50.0
 _BEFORE, _AFTER = re.compile(r"([^\W\d_][\w'’]*)\s+$"), re.compile(r"\s+([^\W\d_][\w'’]*)")
 
 
@@ -52,7 +52,7 @@ class Checker:
             for offset, typed, key in suspects[stretch]:
                 start = position + offset
                 if not (code and (place := bisect_right(code, (start, len(text)))) and start < code[place - 1][1]):
-                    occurrences.append((start, typed, (key, _allowed(text, start, typed))))
+                    occurrences.append((start, typed, (key, self._allowed(text, start, typed, key))))
         new = {question for _, _, question in occurrences if question not in ranked}
         for allowed in {allowed for _, allowed in new}:
             asked = [question for question in new if question[1] == allowed]
@@ -68,17 +68,22 @@ class Checker:
         keyed = ((match.start(), match[0], words.key(match[0])) for match in words.in_stretch(stretch))
         return [word for word in keyed if not self.channel.knows(word[2]) and words.is_checked(word[1])]
 
+    def _allowed(self, text: str, start: int, typed: str, key: str) -> float:
+        """The most that a correction may cost here."""
+        end = start + len(typed)
+        if text[max(start - 3, 0) : start].endswith(("-\n", "-\r\n")):  # The rest of a word cut at the line's end.
+            return _NEVER
+        if len(typed) < 6 and "-" in text[max(start - 1, 0) : start] + text[end : end + 1]:  # As in sci-fi.
+            return _NEVER
+        if typed[0].isupper():
+            return _DOUBT - (_NAME_AT_START if typed.isupper() or words.starts_sentence(text, start) else _NAME)
+        return _DOUBT - _DERIVED * any(map(self.channel.numbers.__contains__, words.stems(key)))
+
     def _choose(self, ranked: list[Candidate], text: str, start: int, end: int) -> str | None:
         if len(ranked) > 1:
             before, after = _BEFORE.search(text, max(start - 24, 0), start), _AFTER.match(text, end)
             ranked = self.channel.in_context(ranked, before and words.key(before[1]), after and words.key(after[1]))
         return ranked[0].text if ranked else None
-
-
-def _allowed(text: str, start: int, typed: str) -> float:
-    if not typed[0].isupper():
-        return _DOUBT
-    return _DOUBT - (_NAME_AT_START if typed.isupper() or words.starts_sentence(text, start) else _NAME)
 
 
 def apply(text: str, findings: list[Finding]) -> str:

@@ -27,6 +27,8 @@ def count(texts: Iterable[str]) -> tuple[Counter[str], Counter[tuple[str, str]]]
         for match in words.in_stretch(stretch):
             if len(word := words.key(match[0])) <= LONGEST:
                 counts[word] += times
+                if word[1:2] == "'" and len(word) > 4:  # l'été shows été too.
+                    counts[word[2:]] += times
                 if match.start() == 0:
                     firsts[stretch] = word
                 if match.end() == len(stretch):

@@ -52,7 +52,8 @@ def search(typed: Sequence[str], lexicon: Lexicon, rules: RuleTable, costs: Arra
         if not hasattr(_scratch, "arrays"):
             seen, waiting = np.zeros((1 << _SEEN_BITS) + 1, np.int64), np.empty(_MOST_WAITING, np.int64)
             _scratch.arrays = seen, np.zeros(1 << _SEEN_BITS, np.int32), waiting, np.empty((LONGEST + 4, 12), np.int64)
-        _search(*(codes[start:], *trie, *rules, costs, *_scratch.arrays, found[part]))
+        arrays: list[Any] = [codes[start:], *trie, *rules, costs, *_scratch.arrays, found[part]]
+        _search(*arrays)
 
     if len(typed) < 2 * _WORDS_IN_A_TASK:
         run(slice(None), 0)

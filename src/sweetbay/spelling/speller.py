@@ -5,6 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cache
+from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -64,6 +65,10 @@ class Speller:
     @classmethod
     def from_counts(cls, counts: Mapping[str, float], error_model: str = "learned") -> Self:
         """From how often each word occurs."""
+        if not hasattr(counts, "items"):
+            raise TypeError(
+                "Expected a dict from each word to its count. For a plain list, use dict.fromkeys(words, 1)."
+            )
         return cls._build(_tidy(counts.items()), {}, error_model)
 
     def save(self, path: FilePath) -> None:
@@ -76,7 +81,7 @@ class Speller:
         given = (
             words.items()
             if isinstance(words, Mapping)
-            else ((word, usual) for word in dict.fromkeys(_several(words, "words")))
+            else ((word, usual) for word in dict.fromkeys(" ".join(_several(words, "words")).split()))
         )
         counts = Counter(dict(zip(old.lexicon.words, old.lexicon.counts.tolist(), strict=True)))
         counts.update({w: n for w, n in _tidy(given).items() if isinstance(words, Mapping) or w not in counts})
@@ -208,7 +213,7 @@ def _dictionary_word(word: str) -> str:
 def _tidy(counts: Iterable[tuple[str, float]]) -> dict[str, float]:
     tidy: dict[str, float] = {}
     for word, times in counts:
-        if not 0 <= times < 1e200:
+        if not (isinstance(times, Real) and 0 <= float(times) < 1e200):
             raise ValueError(f"The count of {word!r} must be a number of at least 0, not {times!r}.")
         if times:
             tidy[_dictionary_word(word)] = tidy.get(_dictionary_word(word), 0) + float(times)

@@ -8,8 +8,14 @@ from functools import cache
 from sweetbay.text import token_rule
 
 # A stretch between spaces that is an address, a path, a number or code, and is left alone.
-_NOT_PROSE = re.compile(r"[\d_@/\\=<>{}`|~^#$%&+]|\w[.:]\w|\w[(\[]|::|^\W*--?\w|^\.\w|\ufffd|[\ud800-\udfff]")
-_CODE = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|`[^`\n]+`", re.DOTALL | re.MULTILINE)
+_NOT_PROSE = re.compile(
+    r"[\d_@/\\=<>{}`|~^#$%&+\xad\u200b\u2060\ufffd\ud800-\udfff]|\w[.:*‘′＇´]+\w|[\w\]]\(|\w\[|::|^\W*--?\w|^\.\w|\w-$"
+)
+_CODE = re.compile(
+    r"^[ \t>*-]*(`{3,}|~{3,}).*?(?:^[ \t>]*\1|\Z)|`[^`\n]+`|(?<=\n\n)(?:(?: {4}|\t)[^\n]*\n?)+",
+    re.DOTALL | re.MULTILINE,
+)
+_PREFIXES = re.compile(r"^(?:un|re|pre|non|de|mis|co|sub|up|over|under|multi|anti)(?=.{4})")
 _SENTENCE_END = re.compile(r"(?:^|[.!?…:]|\n\s*\n|\n[ \t]*[-*#>]+)[\s\"'“‘(\[*_]*$")
 
 
@@ -25,7 +31,11 @@ def in_stretch(stretch: str) -> Iterator[re.Match[str]]:
 
 def code_spans(text: str) -> list[tuple[int, int]]:
     """What Markdown marks as code."""
-    return [match.span() for match in _CODE.finditer(text)] if "`" in text or "~~~" in text else []
+    return (
+        [match.span() for match in _CODE.finditer(text)]
+        if any(map(text.__contains__, ("`", "~~~", "\n\n ", "\n\n\t")))
+        else []
+    )
 
 
 def is_checked(word: str) -> bool:
@@ -37,6 +47,15 @@ def is_checked(word: str) -> bool:
         and word[1:] == word[1:].lower()
         and (word.isascii() or len(token_rule.tokens(word.replace("'", "").replace("’", ""))) == 1)
     )
+
+
+def stems(key: str) -> tuple[str, ...]:
+    """What a word that dictionaries lack may be made from."""
+    return _PREFIXES.sub("", key), key if key.endswith("ss") else key.removesuffix("s"), key.replace("is", "iz")
+
+
+def without_accents(key: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFD", key) if not "\u0300" <= c <= "\u036f")
 
 
 def starts_sentence(text: str, start: int) -> bool:

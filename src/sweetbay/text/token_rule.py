@@ -14,6 +14,7 @@ from sweetbay.text.character_classes import RUNS
 
 WORD, SINGLE, DROPPED, GAP = "wsdg"
 
+_BEYOND_16_BITS = re.compile(r"[^\0-\uffff]")
 _RUNS = RUNS.split()
 _STARTS = [int(run[1:], 16) for run in _RUNS]
 
@@ -41,8 +42,9 @@ def tokens(text: str) -> list[str]:
     """
     if text.isascii():
         return _patterns(0x7F)[0].findall(text.lower())
-    token, dropped = _patterns(sys.maxunicode)
-    return token.findall(dropped.sub("", normalise(text)))
+    text = normalise(text)
+    token, dropped = _patterns(sys.maxunicode if _BEYOND_16_BITS.search(text) else 0xFFFF)
+    return token.findall(dropped.sub("", text))
 
 
 def token_positions(text: str) -> list[tuple[int, int]]:
@@ -70,6 +72,6 @@ def ranges(name: str, last: int = sys.maxunicode) -> str:
 
 @cache
 def _patterns(last: int) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    """A token, and a dropped character. The ones for ASCII compile far sooner."""
+    """A token, and a dropped character. The ones for fewer code points compile and match sooner."""
     token = f"[{ranges(WORD, last)}]+|[^{ranges(GAP, last)}]"
     return re.compile(token), re.compile(rf"[{ranges(DROPPED, last)}\xad]")
