@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import classifier, command_line, drop_ins, footprint, mail, spelling
+from benchmarks import classifier, command_line, drop_ins, footprint, mail, scale, spelling
 from benchmarks.datasets import DATA
 
 SUITES = {
@@ -19,6 +19,8 @@ SUITES = {
         command_line.commands,
         spelling.spelling,
         mail.mail,
+        scale.streaming,
+        scale.five_gigabytes,
         footprint.memory,
         footprint.compiling,
     ]

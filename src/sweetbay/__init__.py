@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from sweetbay import cluster as cluster
     from sweetbay import probability as probability
     from sweetbay.estimators.bernoulli_nb import BernoulliNB as BernoulliNB
     from sweetbay.estimators.categorical_nb import CategoricalNB as CategoricalNB
@@ -37,6 +38,7 @@ _HOMES = {
     "Speller": "spelling.speller",
     "TfidfTransformer": "estimators.tfidf_transformer",
     "TfidfVectorizer": "estimators.tfidf_vectorizer",
+    "cluster": "cluster",
     "evaluate": "evaluation.evaluate",
     "load": "estimators.classifier",
     "probability": "probability",

@@ -24,7 +24,7 @@ class ModelFileError(ValueError):
 
 def save(path: FilePath, kind: str, version: int, facts: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
     # safetensors would silently write wrong values for an array that is not C-contiguous.
-    tensors = {name: np.ascontiguousarray(_narrow(array)) for name, array in arrays.items()}
+    tensors = {name: np.ascontiguousarray(narrow(array)) for name, array in arrays.items()}
     header = {"kind": kind, "version": version, "facts": facts}
     metadata = {"sweetbay": json.dumps(header | {"checksum": _checksum(header, tensors)})}
     with replacing(path) as file:
@@ -70,7 +70,8 @@ def stored(arrays: Mapping[str, Array], name: str, *shape: int | None, top: int 
     return array
 
 
-def _narrow(array: Array) -> Array:
+def narrow(array: Array) -> Array:
+    """Counts in the narrowest type that holds them."""
     if array.dtype.kind not in "iu" or array.min(initial=0) < 0:
         return array
     return array.astype(np.min_scalar_type(array.max(initial=0)), copy=False)

@@ -31,7 +31,7 @@ def unzip(rows):
 
 
 def counts(model):
-    _, classes, rows, views = model._model.counts.snapshot(canonical=True)
+    _, classes, rows, views, _ = model._model.counts.snapshot(canonical=True)
     return classes.tolist(), rows.tolist(), {(name, k): a.tolist() for name in views for k, a in views[name].items()}
 
 

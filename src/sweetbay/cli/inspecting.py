@@ -56,7 +56,7 @@ def inspect(model_path: Path, top: int, as_json: bool) -> None:
         classes = [(label, f"{rows:,}", ", ".join(features[label])) for label, rows in facts["classes"].items()]
         return "\n\n".join(
             [
-                f"{counted(facts['rows'], 'row')} learned, {tuning}",
+                f"{counted(facts['rows'], 'row')} learned, {tuning}" + ", pruned of its rarest terms" * facts["pruned"],
                 aligned([("column", "kind"), *facts["columns"].items()], "<<"),
                 aligned([(facts["label"] or "class", "rows", "most telling"), *classes], "<><"),
             ]
@@ -71,6 +71,7 @@ def describe(model: "Model") -> dict[str, Any]:
     return {
         "rows": int(model.counts.rows.sum()),
         "tuned_on": model.blend.rows,
+        "pruned": model.counts.pruned,
         "label": model.notes.get("label"),
         "columns": {name: shown(kind) for name, kind in model.counts.kinds.items()},
         "classes": dict(zip(model.counts.classes.tolist(), model.counts.rows.tolist(), strict=True)),

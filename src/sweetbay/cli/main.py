@@ -76,7 +76,7 @@ def run(arguments: Sequence[str]) -> int:
         )
     except MemoryError:
         return _fail("There is not enough memory.", failure)
-    except ValueError as error:
+    except (ValueError, ImportError) as error:
         return _fail(str(error), failure)
     except Exception as error:
         if not for_mail:

@@ -15,9 +15,15 @@ from sweetbay.cli.output import counted, say, show
 @click.argument("data", nargs=-1, required=True, type=reading.PATH)
 @reading.output_option
 @reading.column_options
+@click.option(
+    "--max-terms", type=click.IntRange(1), metavar="N", help="Past so many terms the rarest go. [default: ten million]"
+)
+@click.option("--cluster", metavar="ADDRESS", help="Count on the Dask scheduler at ADDRESS, or on a 'local' one.")
 @reading.file_options
 @reading.json_option
-def train(data: tuple[Path, ...], output: Path, as_json: bool, **options: Any) -> None:
+def train(
+    data: tuple[Path, ...], output: Path, as_json: bool, max_terms: int | None, cluster: str | None, **options: Any
+) -> None:
     """Learn a model from labelled rows, and say how good it is.
 
     DATA is CSV or TSV (also gzipped), JSON Lines, Parquet, xlsx, fastText lines, or a folder with a subfolder of texts
@@ -29,14 +35,20 @@ def train(data: tuple[Path, ...], output: Path, as_json: bool, **options: Any) -
 
     reader = reading.open_data(data, labelled=True, **options)
     reading.check_target(output, *reader.paths)
-    model = Model(Settings())
+    model = Model(Settings(max_terms=max_terms) if max_terms else Settings())
 
     def batches() -> Iterator[tuple[Any, Any]]:
         for rows in reading.with_progress(reader, "Counting"):
             model.settings = model.settings._replace(columns=reader.kinds)
             yield rows.table, rows.labels
 
-    tuning = model.fit(batches())
+    if cluster:
+        from sweetbay.cluster import connected, fit_stream
+
+        with connected(cluster) as threads:
+            tuning = fit_stream(model, batches(), threads)
+    else:
+        tuning = model.fit(batches())
     model.notes = reader.notes
     reading.say_what_was_read(reader)
     facts = describe(model)
@@ -49,6 +61,8 @@ def train(data: tuple[Path, ...], output: Path, as_json: bool, **options: Any) -
         raise ValueError("Every column but the label is empty or ignored, so there is nothing to learn from.")
     if len(sizes) > max(reader.rows / 2, 20):
         say(f"Warning: most labels occur only once. Is {reader.label!r} really the label?")
+    if model.counts.pruned:
+        say(f"The model was pruned: its rarest terms were dropped, to stay under {model.settings.max_terms:,}.")
     result = estimate(model.counts, *tuning, model.blend)
     for name in result.giveaways:
         say(f"Warning: {name!r} alone gives the label away. If new rows will lack it, pass --ignore {name!r}.")

@@ -56,6 +56,28 @@ def as_table(data: Any) -> Table:
     return _from_rows(list(data))
 
 
+def without_label(data: Any, label: str) -> tuple[Table, Any]:
+    """The other columns, and the label's."""
+    table = as_table(data)
+    if (name := str(label) if table.named else f"x{label}") not in table.columns:
+        raise ValueError(f"There is no label column {label!r}. The columns: {', '.join(map(repr, table.columns))}.")
+    return table._replace(columns={n: c for n, c in table.columns.items() if n != name}), table.columns[name]
+
+
+def stacked(tables: Sequence[Table]) -> Table:
+    """The rows of all, under the first one's columns. A column whose parts differ in type becomes strings."""
+    columns = {}
+    for name in tables[0].columns:
+        parts = [
+            pa.table([to_arrow(t.columns[name]) if name in t.columns else pa.nulls(t.rows)], [name]) for t in tables
+        ]
+        try:
+            columns[name] = pa.concat_tables(parts, promote_options="permissive")[0]
+        except (pa.ArrowInvalid, pa.ArrowTypeError):
+            columns[name] = pa.concat_tables([part.cast(pa.schema({name: pa.large_string()})) for part in parts])[0]
+    return tables[0]._replace(columns=columns, rows=sum(table.rows for table in tables))
+
+
 def to_arrow(column: Any) -> pa.Array:
     if isinstance(column, pa.Array):
         return column

@@ -11,6 +11,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from sweetbay.columns.documents import as_documents, each
+from sweetbay.columns.tables import without_label
 from sweetbay.compute.kernel import Array
 from sweetbay.estimators import parameters as p
 from sweetbay.estimators.fitting import learns
@@ -18,6 +19,7 @@ from sweetbay.estimators.targets import as_vector, declared_classes
 from sweetbay.model import explaining, model_file, schema
 from sweetbay.model.explanation import Explanation
 from sweetbay.model.model import Model, Settings
+from sweetbay.model.pruning import MAX_TERMS
 from sweetbay.storage import FilePath
 
 _DICT = p.Rule("a dict", lambda value: isinstance(value, Mapping))
@@ -31,6 +33,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     columns: a dict from a column's name to "text", "number", "category", "date" or "ignore". The rest are inferred.
     priors: how common each class will be, as "uniform", a dict by label or a list. By default, as in the rows learned.
     stop_words: "english", a collection, or a `pathlib.Path` to a UTF-8 file with a word a line.
+    max_terms: the most words, pairs, pieces and category values that are kept. Past it the rarest go.
 
     >>> model = Classifier().fit(["cheap pills", "cheap cheap offer", "team lunch"], ["spam", "spam", "ham"])
     >>> model.predict(["Lunch with the team?"]).tolist()
@@ -43,12 +46,16 @@ class Classifier(ClassifierMixin, BaseEstimator):
         "columns": p.NONE | _DICT,
         "priors": p.NONE | p.one_of("uniform") | _DICT | p.ARRAY,
         "stop_words": p.STOP_WORDS,
+        "max_terms": p.COUNT,
     }
 
-    def __init__(self, columns: Any = None, priors: Any = None, stop_words: Any = None) -> None:
+    def __init__(
+        self, columns: Any = None, priors: Any = None, stop_words: Any = None, max_terms: int = MAX_TERMS
+    ) -> None:
         self.columns = columns
         self.priors = priors
         self.stop_words = stop_words
+        self.max_terms = max_terms
 
     @property
     def classes_(self) -> Array:
@@ -66,6 +73,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return {name: schema.shown(kind) for name, kind in self._fitted().counts.kinds.items()}
 
     @property
+    def pruned_(self) -> bool:
+        """Whether rare terms were dropped to stay under `max_terms`."""
+        return self._fitted().counts.pruned
+
+    @property
     def n_features_in_(self) -> int:
         return len(self._fitted().counts.kinds)
 
@@ -80,6 +92,17 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """Count these rows, and tune on them."""
         model = self._new_model()
         model.fit([(X, as_vector(y, self))])
+        self._model = model
+        return self
+
+    @learns
+    def fit_batches(self, batches: Iterable[Any], label: str | None = None) -> Self:
+        """`fit`, for data that comes in parts: tables that have the column `label`, or without it (X, y) pairs."""
+        if hasattr(batches, "columns") or isinstance(batches, Mapping | str):
+            raise TypeError("fit_batches takes several tables. For one, use fit.")
+        model = self._new_model()
+        pairs = map(_as_pair, batches) if label is None else (without_label(batch, label) for batch in batches)
+        model.fit((X, as_vector(y, self)) for X, y in pairs)
         self._model = model
         return self
 
@@ -147,7 +170,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return self._model
 
     def _new_model(self) -> Model:
-        return Model(Settings(schema.check_kinds(self.columns or {}), copy.deepcopy(self.priors), self._stop_words()))
+        p.check_parameters(self, self._rules)
+        columns, priors = schema.check_kinds(self.columns or {}), copy.deepcopy(self.priors)
+        return Model(Settings(columns, priors, self._stop_words(), int(self.max_terms)))
 
     def _stop_words(self) -> Iterable[str]:
         if isinstance(self.stop_words, PurePath):
@@ -157,10 +182,18 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return () if self.stop_words is None else map(str, each(as_documents(self.stop_words)))
 
 
+def _as_pair(batch: Any) -> tuple[Any, Any]:
+    if not (isinstance(batch, tuple) and len(batch) == 2):
+        raise TypeError("Name the label column with label=..., or give each batch as a pair (X, y).")
+    return batch
+
+
 def load(path: FilePath) -> Classifier:
     """Read a model that `Classifier.save` or the command line wrote."""
     model = model_file.load(path)
     settings = model.settings
-    classifier = Classifier(dict(settings.columns) or None, settings.priors, list(settings.stop_words) or None)
+    classifier = Classifier(
+        dict(settings.columns) or None, settings.priors, list(settings.stop_words) or None, settings.max_terms
+    )
     classifier._model = model
     return classifier

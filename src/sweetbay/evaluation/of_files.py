@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from sweetbay.columns.tables import to_arrow
 from sweetbay.compute.kernel import Array
+from sweetbay.compute.threads import split
 from sweetbay.evaluation.evaluate import cross_validate, score, telling_features
 from sweetbay.evaluation.result import Evaluation
 from sweetbay.evaluation.scorecard import Scorecard
@@ -17,6 +18,8 @@ from sweetbay.files.reader import Reader, Rows, join_tables
 from sweetbay.model import explaining
 from sweetbay.model.explanation import Explanation
 from sweetbay.model.model import Model, Settings
+
+_BLOCKS_AT_ONCE = 16  # Of a task's worth of probabilities each.
 
 
 class _Judged:
@@ -38,7 +41,9 @@ class _Judged:
 def test_model(model: Model, batches: Iterable[Rows]) -> Evaluation:
     card, judged = Scorecard(), _Judged(model)
     for rows in batches:
-        score(card, judged, rows.table, rows.labels, rows.positions)
+        assert rows.labels is not None
+        for part in split(len(rows.table), len(rows.table) * len(judged.classes_) / _BLOCKS_AT_ONCE):
+            score(card, judged, rows.table[part], rows.labels[part], rows.positions[part])
     return card.result("a test set", telling_features(judged))
 
 

@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sweetbay.columns.tables import as_table, stacked
 from sweetbay.compute.kernel import Array
 from sweetbay.files.conversion import Conversion
 from sweetbay.files.formats import files_in, read_batches
@@ -200,15 +201,7 @@ def read(
 
 
 def join_tables(tables: list[pa.Table]) -> pa.Table:
-    """A column whose batches disagree on its type becomes strings."""
-    columns = {}
-    for name in tables[0].column_names:
-        parts = [table.select([name]) for table in tables]
-        try:
-            columns[name] = pa.concat_tables(parts, promote_options="permissive")[0]
-        except (pa.ArrowInvalid, pa.ArrowTypeError):
-            columns[name] = pa.concat_tables([part.cast(pa.schema({name: pa.large_string()})) for part in parts])[0]
-    return pa.table(columns)
+    return pa.table(stacked(list(map(as_table, tables))).columns)
 
 
 def expand(paths: Sequence[str | os.PathLike[str]]) -> list[Path]:

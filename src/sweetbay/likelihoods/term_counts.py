@@ -64,6 +64,12 @@ class TermCounts:
         if self._totals is not None:
             _add_totals(self.records, self.entries, terms, 1, self._totals)
 
+    def reserve(self, terms: int, entries: int) -> None:
+        """Make room in one step, if the table is empty. Room that is never written costs no memory."""
+        if not self._used:
+            self._cover(np.array([terms]))
+            self.entries = np.empty(4 * entries, np.int64)
+
     def add_entries(self, terms: Array, entries: Entries, sign: int) -> None:
         """A term of -1 is skipped."""
         rows = np.zeros(len(entries.classes), np.int64)

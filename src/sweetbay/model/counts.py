@@ -16,6 +16,7 @@ from sweetbay.model import schema
 from sweetbay.model.category_view import CategoryView
 from sweetbay.model.cells import Cells
 from sweetbay.model.number_view import DateView, NumberView
+from sweetbay.model.pruning import drop_rarest
 from sweetbay.model.text_view import TextView
 from sweetbay.model.view import State, View
 from sweetbay.storage import stored
@@ -24,6 +25,7 @@ from sweetbay.text.tokens import StopList
 
 # Bytes of text whose terms are sorted together. Pieces make a short text five times as many terms.
 CHUNK_SIZE = {schema.LONG_TEXT: 1 << 19, schema.SHORT_TEXT: 1 << 16}
+_TASKS_BETWEEN_PRUNINGS = 32
 
 
 class Batch(NamedTuple):
@@ -42,11 +44,13 @@ class Snapshot(NamedTuple):
     classes: Array
     rows: Array
     views: dict[str, State]
+    pruned: bool
 
 
 class Counts:
-    def __init__(self, stop_list: StopList) -> None:
-        self.stop_list = stop_list
+    def __init__(self, stop_list: StopList, max_terms: int) -> None:
+        self.stop_list, self.max_terms = stop_list, max_terms
+        self.pruned = False  # Whether rare terms were ever dropped, so that the counts are no longer exact.
         self.kinds: dict[str, str] = {}
         self.views: dict[str, View] = {}
         self.classes: Array = np.zeros(0)
@@ -84,19 +88,22 @@ class Counts:
             if (found := self.views[name].add(cell_forms.part(batch.cells[name], rows), labels[rows])) is not None:
                 digests[name][rows] = found
 
-        if len(tasks) > len(batch.cells) or len(labels) * 16 > TASK_WORK:
-            in_threads(add, tasks)
-        else:
-            list(map(add, tasks))
+        threaded = len(tasks) > len(batch.cells) or len(labels) * 16 > TASK_WORK
+        for start in range(0, len(tasks), _TASKS_BETWEEN_PRUNINGS):
+            wave = tasks[start : start + _TASKS_BETWEEN_PRUNINGS]
+            in_threads(add, wave) if threaded else list(map(add, wave))
+            self._prune()
         self.rows = self.rows + np.bincount(labels, minlength=len(self.rows))
         return digests
 
     def snapshot(self, canonical: bool = False) -> Snapshot:
         views = {name: view.state(canonical) for name, view in self.views.items()}
-        return Snapshot(dict(self.kinds), self.classes, self.rows, views)
+        return Snapshot(dict(self.kinds), self.classes, self.rows, views, self.pruned)
 
     def merge(self, other: Snapshot) -> None:
         self._absorb(other, self.admit(other.kinds, other.classes), 1)
+        self.pruned |= other.pruned
+        self._prune()
 
     def subtract(self, other: Snapshot) -> None:
         """A class that loses its last row goes too."""
@@ -112,8 +119,16 @@ class Counts:
             yield f"so many rows labelled {other.classes[short[0] : short[0] + 1].tolist()[0]!r}"
             return
         for name, state in other.views.items():
-            if not self.views[name].covers(state, found):
+            if not (self.pruned and self.views[name].tables) and not self.views[name].covers(state, found):
                 yield f"those values of {name!r} with those labels"
+
+    def _prune(self) -> None:
+        """Views are built anew from the terms that stay, which gives the memory of the others back."""
+        if drop_rarest((table for view in self.views.values() for table in view.tables.values()), self.max_terms):
+            self.pruned = True
+            for name in [name for name, view in self.views.items() if view.tables]:
+                state, self.views[name] = self.views[name].state(), self._new_view(self.kinds[name])
+                self.views[name].absorb(state, np.arange(len(self.classes), dtype=np.int32), 1)
 
     def _absorb(self, other: Snapshot, found: Array, sign: int) -> None:
         rows = self.rows.copy()

@@ -1,13 +1,16 @@
 """The self-tuning model: counts, and the blend that weighs their scores. Every interface calls this class."""
 
-from collections.abc import Callable, Iterable, Mapping
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sweetbay.columns.documents import cut
 from sweetbay.columns.labels import encode_labels
-from sweetbay.columns.tables import Table, as_table
+from sweetbay.columns.tables import Table, as_table, stacked
 from sweetbay.compute.kernel import Array, kernel
 from sweetbay.compute.locks import ReadWriteLock
 from sweetbay.compute.threads import TASK_WORK, in_threads
@@ -19,7 +22,8 @@ from sweetbay.model.cells import Cells
 from sweetbay.model.counts import CHUNK_SIZE, Batch, Counts, Snapshot
 from sweetbay.model.folds import FoldScores, score_folds
 from sweetbay.model.priors import log_prior
-from sweetbay.model.sample import Sample
+from sweetbay.model.pruning import MAX_TERMS
+from sweetbay.model.sample import Sample, Sampler
 from sweetbay.text.spans import Texts
 from sweetbay.text.tokens import StopList
 
@@ -31,13 +35,14 @@ class Settings(NamedTuple):
     columns: Mapping[str, str] = {}
     priors: Any = None
     stop_words: Iterable[str] = ()
+    max_terms: int = MAX_TERMS
 
 
 class Model:
     """Threads may predict and learn at once. A call that is refused leaves the model as it was."""
 
     def __init__(self, settings: Settings) -> None:
-        self.counts = Counts(StopList(settings.stop_words))
+        self.counts = Counts(StopList(settings.stop_words), settings.max_terms)
         self.settings = settings._replace(stop_words=self.counts.stop_list.phrases)
         self.blend = blend.PLAIN
         self.named = False  # Whether the columns have the user's own names.
@@ -60,13 +65,26 @@ class Model:
 
     def fit(self, batches: Iterable[tuple[Any, Any]]) -> tuple[Sample, FoldScores]:
         """Learn each (X, y), then tune. Return the sample and the held-out scores that the blend was fitted on."""
-        sample = None
-        for X, y in batches:
-            drawn = Sample.of(self.learn(X, y))
-            sample = drawn if sample is None else sample.merge(drawn)
-        if sample is None:
+        sampler = Sampler()
+        for X, y in self.settle(batches):
+            sampler.add_batch(self.learn(X, y))
+        if (sample := sampler.result()) is None:
             raise ValueError("There are no rows to learn from.")
         return sample, self.tune_on(sample)
+
+    def settle(self, batches: Iterable[tuple[Any, Any]]) -> Iterator[tuple[Table, Any]]:
+        """Settle the schema on the first batches, which are drawn at once. Then give all that have rows."""
+        stream = ((table, y) for X, y in batches if (table := as_table(X)).rows or len(y))
+        first: deque[tuple[Table, Any]] = deque()
+        rows = 0
+        while rows < schema.ROWS_TO_SETTLE and (batch := next(stream, None)):
+            first.append(batch)
+            rows += batch[0].rows
+        if first:
+            head = stacked([table for table, _ in first]) if len(first) > 1 else first[0][0]
+            self.counts.admit(self._kinds_with(head), self.counts.classes)
+            self.named = head.named
+        return chain((first.popleft() for _ in range(len(first))), stream)
 
     def learn(self, X: Any, y: Any, classes: Array | None = None) -> Batch:
         """Add rows to the counts, and `classes` to the classes. The blend stays."""
@@ -108,26 +126,32 @@ class Model:
 
     def merge(self, other: "Model") -> None:
         """Add the other model's counts, and keep the blend that was tuned on more rows."""
+        if self.settings.stop_words != other.settings.stop_words:
+            raise ValueError("The two models have different stop words, so their counts do not add up.")
         with other.lock:
             snapshot = other.counts.snapshot()
+        self.absorb(snapshot)
+        self.blend = max(self.blend, other.blend, key=lambda tuned: tuned.rows)
+        self.named, self._standing = self.named or other.named, None
+
+    def absorb(self, snapshot: Snapshot) -> None:
         with self.lock.writing():
             if self.counts.kinds:
                 schema.check_agreement(self.counts.kinds, snapshot.kinds)
-            if self.settings.stop_words != other.settings.stop_words:
-                raise ValueError("The two models have different stop words, so their counts do not add up.")
             classes = self.counts.classes_with(snapshot.classes)
             log_prior(self.settings.priors, classes, np.ones(len(classes)))
             self.counts.merge(snapshot)
-            self.blend = max(self.blend, other.blend, key=lambda tuned: tuned.rows)
-            self.named, self._standing = self.named or other.named, None
+            self._standing = None
 
     def renamed(self, columns: Mapping[str, str], classes: Array) -> "Model":
         """A copy with other spellings for some columns, and for each class."""
-        kinds, old_classes, rows, views = self.counts.snapshot()
+        kinds, old_classes, rows, views, pruned = self.counts.snapshot()
         parts: list[dict[str, Any]] = [kinds, views, self.blend.weights]
         kinds, views, weights = ({columns.get(name, name): value for name, value in part.items()} for part in parts)
         tuned = blend.Blend(weights, classes, self.blend.offsets_of(old_classes), self.blend.rows)
-        return Model.restore(self.settings, self.named, Snapshot(kinds, classes, rows, views), tuned, self.notes)
+        return Model.restore(
+            self.settings, self.named, Snapshot(kinds, classes, rows, views, pruned), tuned, self.notes
+        )
 
     def predict(self, X: Any) -> Array:
         with self.lock:
@@ -202,7 +226,7 @@ class Model:
 
     def _learned(self, batch: Batch, action: str) -> tuple[Snapshot, Batch]:
         """The batch's counts, which must be part of the model's, and the batch with its digests."""
-        counts = Counts(self.counts.stop_list)
+        counts = Counts(self.counts.stop_list, sys.maxsize)
         batch = batch._replace(digests=counts.add(self.counts.kinds, batch))
         snapshot = counts.snapshot()
         for lack in self.counts.lacks(snapshot):

@@ -37,6 +37,7 @@ def save(model: Model, path: storage.FilePath) -> None:
         "named": model.named,
         "classes": _labels_as_json(snapshot.classes),
         "notes": model.notes,
+        "pruned": snapshot.pruned,
         "tuned_on": tuned.rows,
         "settings": model.settings._replace(priors=priors)._asdict(),
     }
@@ -60,7 +61,11 @@ def load(path: storage.FilePath) -> Model:
         weights = {name: state.pop("weights") for name, state in views.items() if "weights" in state}
         tuned = Blend(weights, classes, _floats(arrays["offsets"], len(classes)), int(facts["tuned_on"]))
         model = Model.restore(
-            settings, bool(facts["named"]), Snapshot(kinds, classes, arrays["rows"], views), tuned, dict(facts["notes"])
+            settings,
+            bool(facts["named"]),
+            Snapshot(kinds, classes, arrays["rows"], views, bool(facts["pruned"])),
+            tuned,
+            dict(facts["notes"]),
         )
         for name, view in model.counts.views.items():
             _floats(model.weights(name), len(view.plain_weights))

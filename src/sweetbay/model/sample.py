@@ -1,5 +1,7 @@
 """The rows that a model is tuned on: those of smallest content hash, so that order and batching do not matter."""
 
+from collections.abc import Iterable
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -27,11 +29,12 @@ class Sample(NamedTuple):
     batch: Batch
     hashes: Array
     copies: Array
+    ceiling: int = 2**64 - 1  # It has every row with a hash up to this, and no other.
 
     @classmethod
-    def of(cls, batch: Batch) -> "Sample":
+    def of(cls, batch: Batch, ceiling: int = 2**64 - 1) -> "Sample":
         rows = len(batch.labels)
-        return cls(batch, row_hashes(batch.cells | batch.digests, rows), np.ones(rows, np.int64))._bounded()
+        return cls(batch, row_hashes(batch.cells | batch.digests, rows), np.ones(rows, np.int64), ceiling)._bounded()
 
     def merge(self, other: "Sample") -> "Sample":
         """A column that only one of them has was empty in the other's rows."""
@@ -41,12 +44,16 @@ class Sample(NamedTuple):
             name: cell_forms.join(self._column(name, column), other._column(name, column))
             for name, column in (self.batch.cells | other.batch.cells).items()
         }
-        both = (np.concatenate(arrays) for arrays in zip(self[1:], other[1:], strict=True))
+        hashes, copies = np.concatenate([self.hashes, other.hashes]), np.concatenate([self.copies, other.copies])
         digests = {
             name: np.concatenate([s.batch.digests.get(name, np.zeros_like(s.hashes)) for s in (self, other)])
             for name in self.batch.digests | other.batch.digests
         }
-        return Sample(Batch(cells, classes, labels, digests), *both)._bounded()
+        return (
+            Sample(Batch(cells, classes, labels, digests), *both)
+            ._replace(ceiling=min(self.ceiling, other.ceiling))
+            ._bounded()
+        )
 
     def _column(self, name: str, like: Cells) -> Cells:
         return self.batch.cells[name] if name in self.batch.cells else cell_forms.blank(like, len(self.hashes))
@@ -55,20 +62,53 @@ class Sample(NamedTuple):
         texts = [cells for cells in self.batch.cells.values() if isinstance(cells, Texts)]
         most = min(MOST_TEXTS if texts else MOST_ROWS, max(_MOST_CELLS // max(len(self.batch.cells), 1), _LEAST_ROWS))
         ordered = np.sort(self.hashes)
-        distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])]
-        rows = np.flatnonzero(self.hashes <= distinct[:most][-1])
+        distinct = ordered[_changes(ordered)]
+        ceiling = min(self.ceiling, int(distinct[most]) - 1) if len(distinct) > most else self.ceiling
+        rows = np.flatnonzero(self.hashes <= np.uint64(ceiling))
         rows = rows[np.lexsort((self.batch.labels[rows], self.hashes[rows]))]
-        new_row = np.append(True, np.diff(self.hashes[rows]) != 0)
-        firsts = np.flatnonzero(new_row | np.append(True, np.diff(self.batch.labels[rows]) != 0))
+        new_row = _changes(self.hashes[rows])
+        firsts = np.flatnonzero(new_row | _changes(self.batch.labels[rows]))
         rows, copies, new_row = rows[firsts], np.add.reduceat(self.copies[rows], firsts), new_row[firsts]
         size = sum((column.offsets[rows + 1] - column.offsets[rows] for column in texts), np.zeros(len(rows)))
         kept = np.count_nonzero(((size * new_row).cumsum() <= MOST_BYTES) | (new_row.cumsum() <= _LEAST_ROWS))
-        rows = rows[:kept]
+        ceiling, rows = int(self.hashes[rows[kept]]) - 1 if kept < len(rows) else ceiling, rows[:kept]
         cells = {name: cell_forms.take(column, rows) for name, column in self.batch.cells.items()}
         digests = {name: column[rows] for name, column in self.batch.digests.items()}
         return Sample(
-            Batch(cells, self.batch.classes, self.batch.labels[rows], digests), self.hashes[rows], copies[:kept]
+            Batch(cells, self.batch.classes, self.batch.labels[rows], digests),
+            self.hashes[rows],
+            copies[:kept],
+            ceiling,
         )
+
+
+class Sampler:
+    """Merges only samples of like size, so that many small batches cost no more than a few large ones."""
+
+    def __init__(self) -> None:
+        self._stack: list[Sample] = []
+
+    def add_batch(self, batch: Batch) -> None:
+        self.add(Sample.of(batch, *(sample.ceiling for sample in self._stack[:1])))
+
+    def add(self, sample: Sample) -> None:
+        while self._stack and 2 * len(sample.hashes) >= len(self._stack[-1].hashes):
+            sample = self._stack.pop().merge(sample)
+        self._stack.append(sample)
+
+    def result(self) -> Sample | None:
+        return reduce(Sample.merge, reversed(self._stack)) if self._stack else None
+
+
+def merged(samples: Iterable[Sample]) -> Sample | None:
+    sampler = Sampler()
+    for sample in samples:
+        sampler.add(sample)
+    return sampler.result()
+
+
+def _changes(values: Array) -> Array:
+    return np.append(True, values[1:] != values[:-1])[: len(values)]
 
 
 def row_hashes(cells: dict[str, Cells], rows: int) -> Array:

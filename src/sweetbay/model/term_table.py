@@ -1,15 +1,18 @@
 """A vocabulary with counts for each term: one view of a text, or the values of a category."""
 
 import threading
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from sweetbay.compute.kernel import Array
 from sweetbay.likelihoods.term_counts import Entries, TermCounts
 from sweetbay.model.view import State
-from sweetbay.storage import stored
+from sweetbay.storage import narrow, stored
 from sweetbay.text.spans import Spans, Texts
 from sweetbay.text.vocabulary import Vocabulary
+
+_BLOCK = 1 << 17
 
 
 class TermTable:
@@ -40,45 +43,57 @@ class TermTable:
 
     def live(self) -> Array:
         """The terms that have counts."""
-        ids = np.flatnonzero(self.counts.rows())
-        return ids[self.counts.records[ids, 0].astype(np.uint16) != 0]
+        rows, sizes = self.counts.rows(), self.counts.records.view(np.uint16)[:, 0]
+        return np.flatnonzero(np.logical_and(rows, sizes)).astype(np.int32)
 
     def counts_state(self, ids: Array, prefix: str) -> State:
-        return {f"{prefix}.{name}": array for name, array in self.counts.take(ids)._asdict().items()}
+        parts = [list(map(narrow, self.counts.take(ids[i : i + _BLOCK]))) for i in range(0, len(ids) or 1, _BLOCK)]
+        arrays = map(np.concatenate, zip(*parts, strict=True))
+        return {f"{prefix}.{name}": array for name, array in zip(Entries._fields, arrays, strict=True)}
 
     def state(self, prefix: str, canonical: bool) -> tuple[Array, State]:
         """The live terms, and their bytes and counts."""
         ids = self.vocabulary.in_order(self.live()) if canonical else self.live()
         data, offsets = self.vocabulary.texts().take(ids)
-        terms = {f"{prefix}.bytes": data, f"{prefix}.lengths": np.diff(offsets)}
+        terms = {f"{prefix}.bytes": data, f"{prefix}.lengths": narrow(np.diff(offsets))}
         return ids, terms | self.counts_state(ids, prefix)
 
-    def absorb(self, spans: Spans, state: State, prefix: str, places: Array, sign: int) -> None:
-        """Add or subtract the counts of these terms."""
-        entries = _entries(state, prefix, len(spans.bounds), places)
-        self.vocabulary.reserve(len(spans.bounds))
-        ids = self.number(spans, learn=sign > 0)
-        self.counts.add_entries(ids, entries, sign)
+    def absorb(self, spans: Iterable[Spans], state: State, prefix: str, places: Array, sign: int) -> None:
+        """Add or subtract the counts of these terms, which come in blocks."""
+        self.vocabulary.reserve(len(state[f"{prefix}.rows"]))
+        self.counts.reserve(len(state[f"{prefix}.rows"]), len(state[f"{prefix}.amounts"]))
+        for block, entries in zip(spans, _entries(state, prefix, places), strict=True):
+            self.counts.add_entries(self.number(block, learn=sign > 0), entries, sign)
         self._has_forgotten |= sign < 0
 
-    def covers(self, spans: Spans, state: State, prefix: str, places: Array) -> bool:
-        return self.counts.covers(self.vocabulary.find(spans), _entries(state, prefix, len(spans.bounds), places))
+    def covers(self, spans: Iterable[Spans], state: State, prefix: str, places: Array) -> bool:
+        blocks = zip(spans, _entries(state, prefix, places), strict=True)
+        return all(self.counts.covers(self.vocabulary.find(block), entries) for block, entries in blocks)
 
 
-def stored_terms(state: State, prefix: str) -> Spans:
+def blocks(state: State, prefix: str) -> list[slice]:
+    """Stored terms are read a block at a time, so that their narrow integers are never all wide at once."""
+    terms = len(stored(state, f"{prefix}.rows", None))
+    return [slice(start, min(start + _BLOCK, terms)) for start in range(0, terms, _BLOCK)]
+
+
+def stored_terms(state: State, prefix: str) -> Iterator[Spans]:
     data = stored(state, f"{prefix}.bytes", None, top=0xF4).astype(np.uint8, copy=False)
-    lengths = stored(state, f"{prefix}.lengths", None, top=len(data))
+    lengths = stored(state, f"{prefix}.lengths", len(state[f"{prefix}.rows"]), top=len(data))
     offsets = np.concatenate([[0], lengths.cumsum(dtype=np.int64)])
     if offsets[-1] != len(data):
         raise ValueError(f"the terms of {prefix!r} do not fit their bytes")
-    return Texts(data, offsets).spans()
+    return (Texts(data, offsets).part(block).spans() for block in blocks(state, prefix))
 
 
-def _entries(state: State, prefix: str, terms: int, places: Array) -> Entries:
-    rows = stored(state, f"{prefix}.rows", terms).astype(np.int64, copy=False)
-    sizes = stored(state, f"{prefix}.sizes", terms, top=len(places)).astype(np.int64, copy=False)
+def _entries(state: State, prefix: str, places: Array) -> Iterator[Entries]:
+    rows = state[f"{prefix}.rows"]
+    sizes = stored(state, f"{prefix}.sizes", len(rows), top=len(places))
     if not sizes.all():
         raise ValueError(f"a term of {prefix!r} has no counts")
     classes = stored(state, f"{prefix}.classes", int(sizes.sum()), top=len(places) - 1)
-    amounts = stored(state, f"{prefix}.amounts", len(classes)).astype(np.int64, copy=False)
-    return Entries(rows, sizes, places.take(classes), amounts)
+    amounts, end = stored(state, f"{prefix}.amounts", len(classes)), 0
+    for block in blocks(state, prefix):
+        own = slice(end, end := end + int(sizes[block].sum()))
+        wide = (array.astype(np.int64) for array in (rows[block], sizes[block]))
+        yield Entries(next(wide), next(wide), places.take(classes[own]), amounts[own].astype(np.int64))

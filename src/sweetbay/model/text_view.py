@@ -9,7 +9,7 @@ import numpy as np
 from sweetbay.compute.kernel import Array, as_int, at, kernel
 from sweetbay.likelihoods import term_scores
 from sweetbay.likelihoods.term_scores import SCORES, HeldOut
-from sweetbay.model.term_table import TermTable, stored_terms
+from sweetbay.model.term_table import TermTable, blocks, stored_terms
 from sweetbay.model.view import Evidence, Feature, State, View, strongest
 from sweetbay.storage import stored
 from sweetbay.text import scanner, tokens
@@ -85,15 +85,17 @@ class TextView(View):
 
     def state(self, canonical: bool = False) -> State:
         word_ids, state = self.tables[WORDS].state(WORDS, canonical)
-        numbers = np.full(len(self.tables[WORDS].vocabulary) + 2, -1, np.int64)
+        numbers = np.full(len(self.tables[WORDS].vocabulary) + 2, -1, np.int32)
         numbers[word_ids], numbers[_EDGE] = np.arange(1, len(word_ids) + 1), 0
         ids = self.tables[PAIRS].live()
-        first, second = numbers.take(self.pairs().take(ids, axis=0).T)
-        order = np.flatnonzero((first >= 0) & (second >= 0))
+        first, second = (numbers[side[ids]] for side in self.pairs().T)
+        kept = (first >= 0) & (second >= 0)
         if canonical:
-            order = order[(first[order] << 32 | second[order]).argsort()]
-        state |= {"pairs.first": first[order], "pairs.second": second[order], "texts": np.array([self.texts])}
-        state |= self.tables[PAIRS].counts_state(ids[order], PAIRS)
+            kept = (first.astype(np.int64) << 32 | second).argsort()[len(ids) - np.count_nonzero(kept) :]
+        ids, first, second = ids[kept], first[kept], second[kept]
+        del kept
+        state |= {"pairs.first": first, "pairs.second": second, "texts": np.array([self.texts])}
+        state |= self.tables[PAIRS].counts_state(ids, PAIRS)
         return state | (self.tables[PIECES].state(PIECES, canonical)[1] if PIECES in self.tables else {})
 
     def absorb(self, state: State, places: Array, sign: int) -> None:
@@ -128,13 +130,17 @@ class TextView(View):
         """(pairs, 2): the numbers of each pair's words."""
         return self.tables[PAIRS].vocabulary.texts().data.view(np.int32).reshape(-1, 2)
 
-    def _stored_terms(self, state: State, name: str) -> Spans:
+    def _stored_terms(self, state: State, name: str) -> Iterator[Spans]:
         if name != PAIRS:
             return stored_terms(state, name)
-        numbers = np.append(_EDGE, self.tables[WORDS].vocabulary.find(stored_terms(state, WORDS))).astype(np.int32)
-        first = stored(state, "pairs.first", None, top=len(numbers) - 1)
-        second = stored(state, "pairs.second", len(first), top=len(numbers) - 1)
-        return Spans.of_cells(np.column_stack([numbers.take(first), numbers.take(second)]).view(np.uint64).ravel())
+        found = map(self.tables[WORDS].vocabulary.find, stored_terms(state, WORDS))
+        numbers = np.concatenate([[_EDGE], *found], dtype=np.int32)
+        sides = [
+            stored(state, f"pairs.{side}", len(state["pairs.rows"]), top=len(numbers) - 1)
+            for side in ("first", "second")
+        ]
+        keys = (np.column_stack([numbers.take(side[block]) for side in sides]) for block in blocks(state, PAIRS))
+        return (Spans.of_cells(block.view(np.uint64).ravel()) for block in keys)
 
 
 @kernel

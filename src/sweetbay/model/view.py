@@ -1,14 +1,17 @@
 """What the model asks of the counts of one column."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from sweetbay.compute.kernel import Array, at, kernel
 from sweetbay.likelihoods.term_scores import HeldOut
 from sweetbay.model.cells import Cells
+
+if TYPE_CHECKING:
+    from sweetbay.model.term_table import TermTable
 
 State = dict[str, Array]
 
@@ -46,6 +49,7 @@ class View(ABC):
     """Counts change only through `add` and `absorb`. Saving, loading, merging and forgetting all go through `State`."""
 
     plain_weights: Array  # Of each score, in a model that was never tuned.
+    tables: Mapping[str, "TermTable"] = {}  # Those that grow with the data, and may be pruned.
 
     @abstractmethod
     def add(self, cells: Cells, labels: Array) -> Array | None:

@@ -19,6 +19,7 @@ _BATCH = 128  # Slots are prefetched for this many terms, and then probed.
 _LOW_BYTES = np.array([(1 << 8 * n) - 1 for n in range(9)], np.uint64)
 _LOW_HALF = np.uint64(0xFFFFFFFF)
 _ODD = np.uint64(0x9E3779B97F4A7C15)
+_HUGE = 1 << 23
 _MOST_TERMS = 2**30
 
 # No result depends on the hash, so a fresh seed costs nothing and keeps crafted text from filling one run of slots.
@@ -115,9 +116,9 @@ class Vocabulary:
 
 
 def _tables(room: int) -> tuple[Array, Array]:
-    """Slots that `room` terms leave half empty, and those terms' offsets."""
-    slots = 1 << max(2 * room - 1, 63).bit_length()
-    return np.zeros((slots, 2), np.uint64), np.zeros(slots // 2 + 1, np.int64)
+    """Slots for `room` terms, and their offsets. Half of the slots stay empty, or of a huge table a quarter."""
+    slots = 1 << max(2 * room - 1 if room <= _HUGE // 2 else (4 * room - 1) // 3, 63).bit_length()
+    return np.zeros((slots, 2), np.uint64), np.zeros((slots // 2 if slots < _HUGE else slots // 4 * 3) + 1, np.int64)
 
 
 def _unpickle(data: Array, offsets: Array) -> Vocabulary:

@@ -1,0 +1,169 @@
+"""Counting on Dask: count each partition, merge in a tree, and tune on the sample. It needs `sweetbay[cluster]`."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from sweetbay.columns.tables import as_table, without_label
+from sweetbay.model import schema
+from sweetbay.model.counts import Snapshot
+from sweetbay.model.folds import FoldScores
+from sweetbay.model.model import Model
+from sweetbay.model.sample import Sample, merged
+
+if TYPE_CHECKING:
+    from sweetbay.estimators.classifier import Classifier
+
+_FAN_IN = 4
+_BATCHES_IN_A_TASK = 4
+
+
+class _Counted(NamedTuple):
+    """Plain arrays that no task changes, so any task can run again when a worker dies."""
+
+    snapshot: Snapshot
+    sample: Sample
+
+
+def fit(model: "Classifier", data: Any, label: str) -> "Classifier":
+    """Fit `model` to a Dask data frame on the current client, and return it. `label` names a column."""
+    dask, fresh = _dask(), model._new_model()
+    partitions = _partitions(data)
+    without_label(data._meta, label)
+    heads = (dask.delayed(_head)(partition).compute() for partition in partitions)
+    fresh.settle(without_label(head, label) for head in heads)
+    tasks = [dask.delayed(_count_frame)(partition, label, _settled(fresh)) for partition in partitions]
+    _finish(fresh, _in_a_tree(tasks, _settled(fresh)))
+    model._model = fresh
+    return model
+
+
+def predict(model: "Classifier", data: Any) -> Any:
+    """A lazy Dask series with each row's label."""
+    dask, fitted = _dask(), model._fitted()
+    _partitions(data)
+    meta = _predict(data._meta, fitted)
+    return data.map_partitions(_predict, dask.delayed(fitted, traverse=False), meta=meta)
+
+
+def fit_stream(model: Model, batches: Iterable[tuple[Any, Any]], threads: int) -> tuple[Sample, FoldScores]:
+    """`Model.fit`, for batches that are read here. They go out in rounds, so that the scheduler never holds them all."""
+    dask, stream = _dask(), model.settle(batches)
+    groups = iter(lambda: list(islice(stream, _BATCHES_IN_A_TASK)), [])
+
+    def rounds() -> Iterator[_Counted]:
+        while tasks := [dask.delayed(_count)(_Opaque(group), _settled(model)) for group in islice(groups, 2 * threads)]:
+            yield from _in_a_tree(tasks, _settled(model))
+
+    return _finish(model, rounds())
+
+
+@contextmanager
+def connected(address: str) -> Iterator[int]:
+    """Make a client the current one, and give its number of threads. "local" starts a process for each core."""
+    dask = _dask()
+    from distributed import Client, LocalCluster
+
+    quiet = {"distributed.admin.large-graph-warning-threshold": "100 GB"}
+    with dask.config.set(quiet):
+        if address != "local":
+            with Client(address, timeout=15) as client:
+                if not (threads := sum(client.nthreads().values())):
+                    raise ValueError(f"The cluster at {address} has no workers.")
+                yield threads
+            return
+        options = {
+            "host": "127.0.0.1",
+            "dashboard_address": None,
+            "env": {"NUMBA_NUM_THREADS": "1"},
+            "silence_logs": 50,
+        }
+        with (
+            LocalCluster(n_workers=os.cpu_count(), threads_per_worker=1, processes=True, **options) as local,
+            Client(local),
+        ):
+            yield len(local.workers)
+
+
+class _Opaque:
+    """Keeps Dask from searching data for tasks."""
+
+    def __init__(self, items: list[Any]) -> None:
+        self._items = items
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._items)
+
+
+def _dask() -> Any:
+    try:
+        import dask
+        import distributed  # noqa: F401
+    except ImportError:
+        raise ImportError('Clusters need Dask. In Sweetbay\'s folder, run: pip install ".[cluster]"') from None
+    return dask
+
+
+def _partitions(data: Any) -> list[Any]:
+    if not (hasattr(data, "to_delayed") and hasattr(data, "columns")):
+        raise TypeError(
+            f"Expected a Dask data frame, got a {type(data).__name__}. For data in memory, use the model itself."
+        )
+    return data.to_delayed()
+
+
+def _settled(model: Model) -> _Opaque:
+    return _Opaque([model.settings._replace(columns=dict(model.counts.kinds), priors=None)])
+
+
+def _head(frame: Any) -> Any:
+    return frame.head(schema.ROWS_TO_SETTLE)
+
+
+def _count_frame(frame: Any, label: str, settings: _Opaque) -> _Counted | None:
+    return _count([without_label(frame, label)], settings)
+
+
+def _count(batches: Iterable[tuple[Any, Any]], settings: _Opaque) -> _Counted | None:
+    model = Model(*settings)
+    sample = merged(Sample.of(model.learn(X, y)) for X, y in batches if as_table(X).rows)
+    return sample and _Counted(model.counts.snapshot(), sample)
+
+
+def _add_up(model: Model, parts: Iterable[_Counted | None]) -> Sample | None:
+    def samples() -> Iterator[Sample]:
+        for part in filter(None, parts):
+            model.absorb(part.snapshot)
+            yield part.sample
+
+    return merged(samples())
+
+
+def _merge(settings: _Opaque, *parts: _Counted | None) -> _Counted | None:
+    model = Model(*settings)
+    return (sample := _add_up(model, parts)) and _Counted(model.counts.snapshot(), sample)
+
+
+def _in_a_tree(tasks: Sequence[Any], settings: _Opaque) -> Any:
+    """Merge down to two parts. The caller merges those, as it has to build the model anyway."""
+    dask = _dask()
+    while len(tasks) > 2:
+        size = -(-len(tasks) // max(-(-len(tasks) // _FAN_IN), 2))
+        groups = [tasks[start : start + size] for start in range(0, len(tasks), size)]
+        tasks = [dask.delayed(_merge)(settings, *group) if len(group) > 1 else group[0] for group in groups]
+    return dask.compute(*tasks)
+
+
+def _finish(model: Model, parts: Iterable[_Counted | None]) -> tuple[Sample, FoldScores]:
+    if (sample := _add_up(model, parts)) is None:
+        raise ValueError("There are no rows to learn from.")
+    return sample, model.tune_on(sample)
+
+
+def _predict(frame: Any, model: Model) -> Any:
+    import pandas as pd
+
+    labels = model.predict(frame) if len(frame) else model.counts.classes[:0]
+    return pd.Series(labels, frame.index, name="prediction")
