@@ -24,7 +24,7 @@ CLASSES, WORDS_A_TEXT, TEXTS_A_BATCH = 10, 150, 16_000
 
 
 def generated(megabytes):
-    """Batches of about 13 MB. Word ranks follow a Zipf-Mandelbrot law with no upper end, and a twentieth lean to the class."""
+    """Batches of about 13 MB. Word ranks follow an unbounded Zipf-Mandelbrot law; a twentieth lean to the class."""
     rng, size = np.random.default_rng(0), 0
     while size < megabytes * 1e6:
         labels = rng.integers(0, CLASSES, TEXTS_A_BATCH)

@@ -49,7 +49,7 @@ def predict(model: "Classifier", data: Any) -> Any:
 
 
 def fit_stream(model: Model, batches: Iterable[tuple[Any, Any]], threads: int) -> tuple[Sample, FoldScores]:
-    """`Model.fit`, for batches that are read here. They go out in rounds, so that the scheduler never holds them all."""
+    """`Model.fit`, for batches that are read here. They go in rounds, so the scheduler never holds them all."""
     dask, stream = _dask(), model.settle(batches)
     groups = iter(lambda: list(islice(stream, _BATCHES_IN_A_TASK)), [])
 

@@ -49,11 +49,8 @@ class Sample(NamedTuple):
             name: np.concatenate([s.batch.digests.get(name, np.zeros_like(s.hashes)) for s in (self, other)])
             for name in self.batch.digests | other.batch.digests
         }
-        return (
-            Sample(Batch(cells, classes, labels, digests), *both)
-            ._replace(ceiling=min(self.ceiling, other.ceiling))
-            ._bounded()
-        )
+        batch, ceiling = Batch(cells, classes, labels, digests), min(self.ceiling, other.ceiling)
+        return Sample(batch, hashes, copies, ceiling)._bounded()
 
     def _column(self, name: str, like: Cells) -> Cells:
         return self.batch.cells[name] if name in self.batch.cells else cell_forms.blank(like, len(self.hashes))
