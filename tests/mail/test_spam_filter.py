@@ -132,6 +132,12 @@ def test_any_bytes_have_evidence_and_are_stamped_once(raw):
     assert b"X-Sweetbay" in raw or b"".join([pieces[0], *pieces[2:]]) == raw
 
 
+@pytest.mark.parametrize("rest", [b"Subject: x\r\rbody\r", b"Subject: x\n\r\nline\r\nX-Sweetbay: body\r\n  more\r\n"])
+def test_odd_line_ends_lose_only_our_old_header(rest):
+    assert b"".join(stamped(b"X-Sweetbay: ham\r" + rest, "unsure")[2:]) == rest
+    assert b"".join(stamped(rest, "unsure")[2:]) == rest
+
+
 def test_a_foreign_or_newer_database_is_refused(trained, tmp_path, message):
     trained.close()
     with closing(sqlite3.connect(trained.path)) as database:

@@ -78,7 +78,10 @@ def check(paths: tuple[Path, ...], db: Path | None, **cutoffs: float) -> int:
     """
     with _open(db, **cutoffs) as spam_filter:
         if not paths:
-            print(verdict := _judge(spam_filter, sys.stdin.buffer.read(), 0))
+            raw = sys.stdin.buffer.read()
+            if not raw.strip() or min(raw[:200]) < 9:
+                raise ValueError("Standard input holds no message. For a gzipped file or an mbox, give its path.")
+            print(verdict := _judge(spam_filter, raw, 0))
             return _STATUS[verdict.label]
         from sweetbay.mail import bulk
 
@@ -167,7 +170,7 @@ def evaluate(
     for is_spam, verdict in results:
         table[SPAM if is_spam else HAM][verdict.label] += 1
     if min(sum(row.values()) for row in table.values()) < 2 * LEAST_OF_EACH:
-        raise ValueError(f"Give at least {2 * LEAST_OF_EACH} messages each with --spam and --ham.")
+        raise ValueError(f"Give at least {2 * LEAST_OF_EACH} different messages each with --spam and --ham.")
     worst = max(verdict.score for is_spam, verdict in results if not is_spam)
     rows = [("is \\ judged", *_STATUS), *((kind, *row.values()) for kind, row in table.items())]
     show(
@@ -198,6 +201,8 @@ def _read(paths: tuple[Path, ...]) -> Iterator[tuple[bytes, str]]:
 
 def _labelled(spam: tuple[Path, ...], ham: tuple[Path, ...]) -> Iterator[tuple[bytes, Any]]:
     """Ham comes last, so a message given as both ends as ham."""
+    if both := set(spam) & set(ham):
+        raise ValueError(f"{both.pop()} is given as both spam and ham.")
     for path in spam + ham:
         if path != Path("-"):
             path.stat()  # A wrong name stops the command before anything is learned.

@@ -5,7 +5,7 @@ from hashlib import sha256
 
 HEADER = b"X-Sweetbay"
 
-_FIELD = rb"[ \t]*:[^\n]*(?:\n[ \t][^\n]*)*+(?:\n|\Z)"
+_FIELD = rb"[ \t]*:[^\r\n]*(?:\r?\n[ \t][^\r\n]*)*+(?:\r?\n|\r|\Z)"
 _OURS = re.compile(rb"^" + HEADER + _FIELD, re.IGNORECASE | re.MULTILINE)
 _ADDED = re.compile(
     rb"^(?:x-(?:sweetbay|bogosity|spam|rspam|dspam|crm114|virus|mozilla|evolution|imap|gm-|gmail-labels|kmail)[\w-]*"
@@ -13,13 +13,15 @@ _ADDED = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _FROM_LINE = re.compile(rb"From (?![ \t]*:)[^\n]*\n")
+_STRAY_START = re.compile(rb"(?:\xef\xbb\xbf)?[\r\n]*+>?(?=From |[A-Z][\w-]+: )")
 _QUOTED_FROM = re.compile(rb"\n>+(?=From )")
 
 
 def canonical(raw: bytes) -> bytes:
     """Without verdict and status headers, an mbox's `From ` line and quoting, and with plain line ends."""
+    raw = raw[stray.end() :] if (stray := _STRAY_START.match(raw)) else raw
     raw = _QUOTED_FROM.sub(b"\n", raw[_start(raw) :].replace(b"\r\n", b"\n"))
-    end = _header_end(raw, b"\n")
+    end = _header_end(raw)
     return (_ADDED.sub(b"", raw[:end]) + raw[end:]).rstrip(b"\r\n")
 
 
@@ -31,7 +33,7 @@ def stamped(raw: bytes, verdict: str) -> list[bytes]:
     """The message in pieces, with our header first and no earlier one. Every other byte stays."""
     start = _start(raw)
     newline = b"\r\n" if raw[start : raw.find(b"\n", start) + 1].endswith(b"\r\n") else b"\n"
-    end = start + _header_end(raw[start:], newline)
+    end = start + _header_end(raw[start:])
     return [raw[:start], HEADER + b": " + verdict.encode() + newline, _OURS.sub(b"", raw[start:end]), raw[end:]]
 
 
@@ -39,10 +41,8 @@ def _start(raw: bytes) -> int:
     return match.end() if (match := _FROM_LINE.match(raw)) else 0
 
 
-def _header_end(raw: bytes, newline: bytes) -> int:
-    """Where the first empty line starts. Among plain line ends, a line with a CR is not empty to procmail either."""
-    match = re.search(rb"(?:\A|\n)(?=\r?\n)" if newline == b"\r\n" else rb"(?:\A|\n)(?=\n)", raw[: 1 << 16])
-    if match:
-        return match.end()
-    ends = [raw.find(b"\n" + blank) + 1 for blank in {newline, b"\n"}]
-    return min(filter(None, ends), default=len(raw))
+def _header_end(raw: bytes) -> int:
+    """Where the first empty line starts."""
+    if raw.startswith((b"\n", b"\r\n")):
+        return 0
+    return min(filter(None, (raw.find(blank) + 1 for blank in (b"\n\n", b"\n\r\n"))), default=len(raw))

@@ -75,7 +75,9 @@ class SpamFilter:
             return verdict
         names = evidence.names()
         found = (Reason(names[number], scorer.weight(spam, ham), spam, ham) for spam, ham, number in rows)
-        strongest = nlargest(reasons, found, key=lambda reason: abs(reason.weight))
+        ranked = sorted(found, key=lambda reason: (-abs(reason.weight), reason.token))
+        against = [reason for reason in ranked if reason.weight * (verdict.score - 0.5) < 0][: reasons // 3]
+        strongest = list(dict.fromkeys(ranked[: reasons - len(against)] + against))
         return verdict._replace(reasons=tuple(strongest))
 
     def stats(self) -> dict[str, int]:
