@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test bench
+.PHONY: demo test bench check-wheel
 
 demo: .venv/.installed
 	$(BIN)/sweetbay train examples/made_up_tickets.csv --label team -o tickets.sweetbay
@@ -17,6 +17,12 @@ test: .venv/.installed-dev
 
 bench: .venv/.installed-bench
 	$(BIN)/python -m benchmarks $(SUITES)
+
+check-wheel:
+	folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && $(PYTHON) -m venv "$$folder" \
+	&& "$$folder/bin/pip" wheel --quiet --no-deps --wheel-dir "$$folder" . \
+	&& "$$folder/bin/pip" install --quiet "$$folder"/sweetbay-*.whl \
+	&& "$$folder/bin/python" -I scripts/check_install.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import classifier, command_line, drop_ins, footprint, mail, scale, spelling
+from benchmarks import classifier, command_line, corners, drop_ins, footprint, mail, scale, spelling
 from benchmarks.datasets import DATA
 
 SUITES = {
@@ -21,6 +21,9 @@ SUITES = {
         mail.mail,
         scale.streaming,
         scale.five_gigabytes,
+        corners.text_corners,
+        corners.table_corners,
+        corners.growth,
         footprint.memory,
         footprint.compiling,
     ]

@@ -40,13 +40,17 @@ def learned_wholly(path):
 
 def test_statuses_are_bogofilters(trained, message):
     database = f"--db={trained.path}"
-    assert [run("check", database, given=raw).returncode for raw in (message(900, True), message(901, False), b"X: y\n\nzzz")] == [
+    assert [
+        run("check", database, given=raw).returncode
+        for raw in (message(900, True), message(901, False), b"X: y\n\nzzz")
+    ] == [
         0,
         1,
         2,
     ]
     for wrong in (
-        ["check", "--db=gone"], ["check", database],
+        ["check", "--db=gone"],
+        ["check", database],
         ["check", database, "-u"],
         ["check", database, "gone"],
         ["chek"],

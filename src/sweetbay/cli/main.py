@@ -53,7 +53,9 @@ def commands() -> None:
 
 def run(arguments: Sequence[str]) -> int:
     """The exit status."""
-    in_delivery = "spam" in arguments[:1] and "filter" in arguments and not {"learn", "check", "explain"} & set(arguments[1:2])
+    in_delivery = (
+        "spam" in arguments[:1] and "filter" in arguments and not {"learn", "check", "explain"} & set(arguments[1:2])
+    )
     failure = _TRY_AGAIN if in_delivery else _FAILURES.get(arguments[0] if arguments else "", 1)
     for_mail = failure > 2
     try:

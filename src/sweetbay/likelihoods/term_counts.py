@@ -136,7 +136,9 @@ def _add(
         term, key = at(terms[i]), as_int(classes[i]) << AMOUNT_BITS
         start, size = records[term, 0] >> SIZE_BITS, records[term, 0] & SIZE_MASK
         place, left = 0, size
-        if classes[i] < size and entries[at(start + classes[i])] & ~AMOUNT_MASK == key:  # Common terms have every class.
+        if (
+            classes[i] < size and entries[at(start + classes[i])] & ~AMOUNT_MASK == key
+        ):  # Common terms have every class.
             place, left = as_int(classes[i]), 0
         while left > 1:
             place += (left >> 1) * (entries[at(start + place + (left >> 1))] <= key | AMOUNT_MASK)

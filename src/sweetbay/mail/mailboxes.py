@@ -12,7 +12,11 @@ from typing import Any
 _BLOCK = 1 << 22
 _FIELD = rb"[!-9;-~]{1,100}[ \t]*:"
 # Stricter than `mailbox.mbox`, which cuts one saved message in two at any line that starts with "From ".
-_NEXT_MESSAGE = re.compile(rb"\n(?=From (?![0-9a-f]+ Mon Sep 17)(?:\S[^\n]{0,200}\d:\d\d[^\n]{0,40}|MAILER-DAEMON ?\r?|\r?)\n>?" + _FIELD + rb")")
+_NEXT_MESSAGE = re.compile(
+    rb"\n(?=From (?![0-9a-f]+ Mon Sep 17)(?:\S[^\n]{0,200}\d:\d\d[^\n]{0,40}|MAILER-DAEMON ?\r?|\r?)\n>?"
+    + _FIELD
+    + rb")"
+)
 _BINARY = re.compile(rb"[\0-\x08]")
 _LOOKS_LIKE_MAIL = re.compile(rb"(?:\xef\xbb\xbf)?(?:From |" + _FIELD + rb")")
 

@@ -2,7 +2,6 @@
 
 import os
 import threading
-from heapq import nlargest
 from pathlib import Path
 from typing import Self
 

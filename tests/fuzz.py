@@ -1,0 +1,109 @@
+"""Feed the readers that we wrote with broken input. test_fuzz.py runs this with Numba's bounds checking on."""
+
+import random
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from sweetbay import Speller, storage
+from sweetbay.files.reader import read
+from sweetbay.mail.evidence import evidence_in
+from sweetbay.model import explaining, model_file
+from sweetbay.spelling import speller_file
+from sweetbay.text import tokens
+from sweetbay.text.recipe import Recipe, strip_accents_unicode
+from sweetbay.text.rows import stack, tally
+from sweetbay.text.spans import Texts
+from sweetbay.text.vocabulary import Vocabulary
+
+STORED = Path(__file__).with_name("stored")
+ROW = {"note": "cheap pills, team lunch", "size": 2.5, "colour": "red", "day": "2024-01-01"}
+rng, path = random.Random(0), Path(tempfile.mkdtemp(), "file")
+
+
+def soup(*pieces):
+    return b"".join(rng.choice([*pieces, rng.randbytes(rng.randrange(4))]) for _ in range(rng.randrange(40)))
+
+
+def scanner():
+    """Arrow does not promise valid UTF-8."""
+    data = soup(b" ", b"\n\n", b"word", b"x" * 70, "ﷺ猫é".encode(), b"\xf4\x90", b"\xe2", b"\xff")
+    cuts = sorted(rng.choices(range(len(data) + 1), k=3))
+    texts = Texts(np.frombuffer(data, np.uint8), np.array([0, *cuts, len(data)]))
+    recipe = Recipe(
+        rng.choice(["word", "char", "char_wb"]),
+        (rng.randint(1, 2), rng.choice([2, 5, 30])),
+        True,
+        strip_accents_unicode,
+    )
+    for scan in (recipe.scan, tokens.scan):
+        with suppress(UnicodeError):
+            (spans, indptr), vocabulary = scan(texts), Vocabulary(1, 1)
+            rows = stack([tally(vocabulary.add(spans), indptr, len(vocabulary))], len(vocabulary), np.int64)
+            assert rows.data.sum() == len(spans.bounds)
+            assert len(vocabulary.take(vocabulary.in_order(np.arange(len(vocabulary))))) == len(vocabulary)
+
+
+def spoil(name, kind):
+    """Rewrite a stored file with one thing wrong, and a checksum that fits."""
+    with storage.loading(STORED / name, kind, 1) as (facts, arrays):
+        key = rng.choice(sorted(arrays))
+        array, way = arrays[key].copy(), rng.randrange(8)
+    if way < 3 and array.size:
+        array = array.astype(np.int64) if array.dtype.kind == "u" and array.itemsize < 8 else array
+        with suppress(OverflowError):
+            array.flat[rng.randrange(array.size)] = rng.choice([0, 1, 2, 3, 70, 255, -1, 2**31, 2**46])
+    arrays[key] = [array, array, array, array[1:], array[::-1], array[None], array.astype(float), array][way]
+    if way == 7:
+        facts[rng.choice(sorted(facts))] = rng.choice([None, 3, "x", [], {}])
+    storage.save(path, kind, 1, facts, arrays)
+
+
+def classifier_file():
+    spoil("classifier-1.safetensors", "classifier")
+    try:
+        model = model_file.load(path)
+    except storage.ModelFileError:
+        return
+    with suppress(ValueError), np.errstate(all="ignore"):
+        assert abs(model.probabilities([ROW]).sum() - 1) < 1e-9
+        explaining.explain(model, ROW)
+        model.learn([ROW], ["new"])
+
+
+def speller():
+    spoil("speller-1.safetensors", "speller")
+    with suppress(storage.ModelFileError):
+        Speller(speller_file.load(path)).suggest(rng.choice(["strase", "x" * 48, "schon", "q"]))
+    Speller.english().correct_text(soup(b" ", b"teh", b"e" * 24, b"'s", "é".encode()).decode(errors="replace"))
+
+
+def lines():
+    path.write_bytes(
+        soup(b"__label__a", b"__label__", b" ", b"\n", b"\r", b"text", b",", b'"', b"\t", b"1.5", b'{"a":')
+    )
+    with suppress(ValueError):
+        read(path)
+
+
+def mail():
+    kinds = (
+        b"Content-Type: %s\n" % kind
+        for kind in (b"multipart/a; boundary=b", b"message/rfc822", b"text/html; charset*=x")
+    )
+    evidence_in(
+        soup(
+            *kinds, b"\n", b"--b\n", b"S: =?utf-8?b?w6?=", b"Content-Transfer-Encoding: base64\n", b"<a &#x", b"\x1b$B"
+        )
+    )
+
+
+for _ in range(int(sys.argv[1])):
+    for feed in (scanner, classifier_file, speller, lines, mail):
+        feed()
+path.unlink()
+path.parent.rmdir()
+print("done")
