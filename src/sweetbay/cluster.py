@@ -1,6 +1,7 @@
 """Counting on Dask: count each partition, merge in a tree, and tune on the sample. It needs `sweetbay[cluster]`."""
 
 import os
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
@@ -44,6 +45,7 @@ def predict(model: "Classifier", data: Any) -> Any:
     """A lazy Dask series with each row's label."""
     dask, fitted = _dask(), model._fitted()
     _partitions(data)
+    schema.match(as_table(data._meta), fitted.counts.kinds, fitted.named)
     meta = _predict(data._meta, fitted)
     return data.map_partitions(_predict, dask.delayed(fitted, traverse=False), meta=meta)
 
@@ -67,7 +69,8 @@ def connected(address: str) -> Iterator[int]:
     from distributed import Client, LocalCluster
 
     quiet = {"distributed.admin.large-graph-warning-threshold": "100 GB"}
-    with dask.config.set(quiet):
+    with dask.config.set(quiet), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Port 8787")  # Any port will do for the status page of a local scheduler.
         if address != "local":
             with Client(address, timeout=15) as client:
                 if not (threads := sum(client.nthreads().values())):

@@ -54,6 +54,7 @@ def test_twenty_newsgroups(news, alpha, right):
         (CategoricalNB(), [["x"], ["x"], [NAN], ["y"]], "aaab", ["x"], 27 / 31),
         (CategoricalNB(), [["3"], ["3"], ["4"]], "aab", [3.0], 9 / 11),
         (CategoricalNB(), [[2], ["2"], ["5 or more"]], "aab", [2], 9 / 11),
+        (CategoricalNB(), [[0, 0], [0, 0], [4999, 1]], "aab", [0, 2], 6 * 5001 / (6 * 5001 + 5002)),
         (CategoricalNB(alpha=0), [[0, 0], [0, 0], [1, 1]], "aab", [0, 1], 2 / 3),
         (GaussianNB(var_smoothing=0), [[0, 0], [2, 2], [4, 1], [6, 9]], "aabb", [2, NAN], 1 / (1 + math.exp(-4))),
         (GaussianNB(var_smoothing=0), [[0], [2], [NAN], [4], [6], [NAN]], "aaabbb", [2], 1 / (1 + math.exp(-4))),

@@ -37,6 +37,7 @@ COLUMNS = {
     "seen": ([f"{day:%m/%d/%Y %I:%M %p}" for day in DAYS], "date"),
     "created_at": ([int(day.timestamp()) for day in DAYS], "date"),
     "order_id": ([f"ORD-{i // 2:04}" for i in range(N)], "ignore"),
+    "twice": ([f"thing number {i // 2} here" for i in range(N)], "text"),
     "site": ([f"https://{'ab'[label]}.example/{i}" for i, label in enumerate(Y)], "text"),
     "lines_of_code": (RNG.integers(50, size=N), "number"),
     "blank": ([None] * N, "empty"),

@@ -9,6 +9,7 @@ from itertools import count, islice, pairwise
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -23,6 +24,8 @@ def thread_count() -> int:
 
 @cache
 def _pool() -> ThreadPoolExecutor:
+    # Once glibc has freed a block this large, it keeps smaller ones for reuse. Else each task faults its own in.
+    np.empty(30 << 20, np.uint8)
     return ThreadPoolExecutor(max(thread_count() - 1, 1), thread_name_prefix="sweetbay")
 
 

@@ -88,8 +88,10 @@ class Reader:
                     if len(rows.positions):
                         yield rows._replace(positions=rows.positions + start)
             self.notes["habits"] = conversion.habits
-            if position == start and (self.labelled or not self.model):
-                raise source.error(" has no rows.")
+            if position == start and len(self.paths) > 1:
+                source.remarks.append("it has no rows")
+        if not position and (self.labelled or not self.model):
+            raise self.sources[0].error(" has no rows.")
         if self.labelled and not self.rows:
             raise self.sources[0].error(f" has no row with a label in column {self.label!r}.")
 
@@ -205,14 +207,14 @@ def join_tables(tables: list[pa.Table]) -> pa.Table:
 
 
 def expand(paths: Sequence[str | os.PathLike[str]]) -> list[Path]:
-    """A path that does not exist is taken for a glob."""
+    """A path that does not exist is taken for a glob. A file that is named twice is read once."""
     found = []
     for path in map(Path, paths):
         matches = [path] if path.exists() else sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
         if not matches:
             raise FileNotFoundError(2, "No such file or folder", str(path))
         found += matches
-    return found
+    return list({path.resolve(): path for path in found}.values())
 
 
 def _without_blank_rows(table: pa.Table) -> pa.Table:

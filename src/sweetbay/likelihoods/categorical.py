@@ -60,6 +60,8 @@ def log_probabilities(counts: Array, starts: Array, alpha: float) -> Array:
 
 def scorer(X: Any, tables: list[Array], log_prior: Array) -> Callable[[slice, Array], None]:
     """`tables[column]` is (classes, values)."""
+    if blocks.is_dense(X) and sum(table.shape[1] for table in tables) > 8 * X.size + 1000 * len(tables):
+        X, tables = _only_used(X, tables)
     starts = np.cumsum([0, *(table.shape[1] for table in tables)])
     stacked = np.zeros((starts[-1] + 1, -(-len(log_prior) // _LANES) * _LANES))  # The last row is for unseen values.
     np.concatenate(tables, axis=1, out=stacked[:-1, : len(log_prior)].T)
@@ -70,6 +72,16 @@ def scorer(X: Any, tables: list[Array], log_prior: Array) -> Callable[[slice, Ar
             raise ValueError(_INFINITE if np.isinf(codes).any() else _NEGATIVE)
 
     return score
+
+
+def _only_used(X: Array, tables: list[Array]) -> tuple[Array, list[Array]]:
+    """For a few rows and many categories: tables of just the rows' values, and the codes into those."""
+    codes, used = X.astype(np.float64), []
+    for column, table in zip(codes.T, tables, strict=True):
+        known = (column > -1) & (column < table.shape[1])
+        used.append(table[:, column[known].astype(np.intp)])
+        column[known] = np.arange(used[-1].shape[1])
+    return codes, used
 
 
 def _codes(X: Any, block: slice) -> Array:

@@ -68,7 +68,7 @@ class TermCounts:
         """Make room in one step, if the table is empty. Room that is never written costs no memory."""
         if not self._used:
             self._cover(np.array([terms]))
-            self.entries = np.empty(4 * entries, np.int64)
+            self.entries = np.empty(max(4 * entries, len(self.entries)), np.int64)
 
     def add_entries(self, terms: Array, entries: Entries, sign: int) -> None:
         """A term of -1 is skipped."""

@@ -127,7 +127,13 @@ class Counts:
         if drop_rarest((table for view in self.views.values() for table in view.tables.values()), self.max_terms):
             self.pruned = True
             for name in [name for name, view in self.views.items() if view.tables]:
+                sizes = [
+                    (len(table.vocabulary), len(table.counts.entries)) for table in self.views[name].tables.values()
+                ]
                 state, self.views[name] = self.views[name].state(), self._new_view(self.kinds[name])
+                for table, (terms, entries) in zip(self.views[name].tables.values(), sizes, strict=True):
+                    table.vocabulary.reserve(terms)  # It will grow as large again.
+                    table.counts.reserve(terms, min(entries // 4, terms))
                 self.views[name].absorb(state, np.arange(len(self.classes), dtype=np.int32), 1)
 
     def _absorb(self, other: Snapshot, found: Array, sign: int) -> None:

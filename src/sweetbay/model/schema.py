@@ -203,7 +203,7 @@ def _infer_strings(name: str, column: pa.Array, declared: bool) -> str:
     if len(distinct) > 0.9 * rows and rows >= 10 and all(map(_ID.fullmatch, some)):
         return IGNORE
     length = np.diff(tokens.scan(Texts.of(some)).indptr).mean()
-    varied = len(distinct) > rows / 2 or len(distinct) > 200
+    varied = len(distinct) > rows / 2 or len(distinct) > (200 if length < 3.5 else 20)
     prose = (length >= 6 and len(distinct) > 1) or (rows < 30 and _TEXT_NAME.search(name))
     coded = one_word and (_CODE_NAME.search(name) or all(map(_ID.fullmatch, some)))
     return (

@@ -33,7 +33,10 @@ def load(path: storage.FilePath) -> Channel:
     with storage.loading(path, KIND, VERSION) as (facts, arrays):
         lexicon, own = Lexicon.from_arrays(facts["alphabet"], arrays), facts["own_errors"]
         rules = facts["rules"] and Rules(facts["rules"]["meant"], facts["rules"]["typed"], arrays["rules.costs"])
-        if rules and not (len(rules.meant) == len(rules.typed) == len(rules.costs) and np.all(rules.costs >= 0)):
+        if rules and not (
+            len(rules.meant) == len(rules.typed) == len(rules.costs)
+            and np.all((rules.costs >= 0) & (rules.costs < 1000))
+        ):
             raise ValueError("its rules do not fit their costs")
         own_errors = ErrorCounts(Counter({(a, b): times for a, b, times in own["rules"]}), Counter(own["chances"]))
         return Channel(lexicon, Context.from_arrays(lexicon, arrays), rules, own_errors)
