@@ -17,7 +17,7 @@ from sweetbay.model.sample import Sample, merged
 if TYPE_CHECKING:
     from sweetbay.estimators.classifier import Classifier
 
-_FAN_IN = 4
+_FAN_IN = 8
 _BATCHES_IN_A_TASK = 4
 
 

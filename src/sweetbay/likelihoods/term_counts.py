@@ -55,7 +55,7 @@ class TermCounts:
             self._totals = None
         if self._totals is not None:
             _add_totals(self.records, self.entries, terms, -1, self._totals)
-        changes = terms, classes, amounts.astype(np.int64, copy=False), rows.astype(np.int64, copy=False)
+        changes = terms, classes, amounts, rows
         done, self._used = _add(*changes, 0, self.records, self.entries, self._used)
         while done < len(terms):
             entries = np.empty(2 * self._used + 2 * self._classes + len(terms) - done, np.int64)
@@ -131,14 +131,18 @@ def _add(
     """Return how far it got before the entries ran out of room, and how many are in use."""
     last = len(terms) - 1
     for i in range(first, len(terms)):
-        prefetch(records, 2 * terms[at(min(i + 2 * LOOK_AHEAD, last))])
-        prefetch(entries, records[at(terms[at(min(i + LOOK_AHEAD, last))]), 0] >> SIZE_BITS)
+        prefetch(records, 2 * terms[at(min(i + 4 * LOOK_AHEAD, last))])
+        prefetch(entries, records[at(terms[at(min(i + 2 * LOOK_AHEAD, last))]), 0] >> SIZE_BITS)
         term, key = at(terms[i]), as_int(classes[i]) << AMOUNT_BITS
         start, size = records[term, 0] >> SIZE_BITS, records[term, 0] & SIZE_MASK
         place, left = 0, size
         if (
             classes[i] < size and entries[at(start + classes[i])] & ~AMOUNT_MASK == key
         ):  # Common terms have every class.
+            if amounts[i] > 0:
+                entries[at(start + classes[i])] += amounts[i]
+                records[term, 1] += rows[i]
+                continue
             place, left = as_int(classes[i]), 0
         while left > 1:
             place += (left >> 1) * (entries[at(start + place + (left >> 1))] <= key | AMOUNT_MASK)

@@ -24,7 +24,7 @@ from sweetbay.text.spans import Texts
 from sweetbay.text.tokens import StopList
 
 # Bytes of text whose terms are sorted together. Pieces make a short text five times as many terms.
-CHUNK_SIZE = {schema.LONG_TEXT: 1 << 19, schema.SHORT_TEXT: 1 << 16}
+CHUNK_SIZE = {schema.LONG_TEXT: 3 << 18, schema.SHORT_TEXT: 1 << 16}
 _TASKS_BETWEEN_PRUNINGS = 32
 
 

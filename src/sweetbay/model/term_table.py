@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from sweetbay.compute.kernel import Array
+from sweetbay.compute.threads import ahead, in_threads, thread_count
 from sweetbay.likelihoods.term_counts import Entries, TermCounts
 from sweetbay.model.view import State
 from sweetbay.storage import narrow, stored
@@ -47,7 +48,8 @@ class TermTable:
         return np.flatnonzero(np.logical_and(rows, sizes)).astype(np.int32)
 
     def counts_state(self, ids: Array, prefix: str) -> State:
-        parts = [list(map(narrow, self.counts.take(ids[i : i + _BLOCK]))) for i in range(0, len(ids) or 1, _BLOCK)]
+        starts = range(0, len(ids) or 1, _BLOCK)
+        parts = in_threads(lambda start: list(map(narrow, self.counts.take(ids[start : start + _BLOCK]))), starts)
         arrays = map(np.concatenate, zip(*parts, strict=True))
         return {f"{prefix}.{name}": array for name, array in zip(Entries._fields, arrays, strict=True)}
 
@@ -62,8 +64,10 @@ class TermTable:
         """Add or subtract the counts of these terms, which come in blocks."""
         self.vocabulary.reserve(len(state[f"{prefix}.rows"]))
         self.counts.reserve(len(state[f"{prefix}.rows"]), len(state[f"{prefix}.amounts"]))
-        for block, entries in zip(spans, _entries(state, prefix, places), strict=True):
-            self.counts.add_entries(self.number(block, learn=sign > 0), entries, sign)
+        numbered = (self.number(block, learn=sign > 0) for block in spans)
+        overlap = len(state[f"{prefix}.rows"]) > _BLOCK and thread_count() > 1
+        for ids, entries in zip(ahead(numbered) if overlap else numbered, _entries(state, prefix, places), strict=True):
+            self.counts.add_entries(ids, entries, sign)
         self._has_forgotten |= sign < 0
 
     def covers(self, spans: Iterable[Spans], state: State, prefix: str, places: Array) -> bool:

@@ -60,9 +60,7 @@ class TextView(View):
         words = self.stop_list.remove(tokens.scan(cells))
         for table, terms in self.number(words, learn=True):
             found = postings(*terms, len(table.vocabulary))
-            table.add(
-                found.terms, labels.take(found.rows), found.weights.astype(np.int64), np.ones(len(found.rows), np.int64)
-            )
+            table.add(found.terms, labels.take(found.rows), found.weights, np.ones_like(found.rows))
         with self._lock:
             self.texts += int(np.count_nonzero(np.diff(words.indptr)))
         return digests(words)
@@ -88,7 +86,7 @@ class TextView(View):
         numbers = np.full(len(self.tables[WORDS].vocabulary) + 2, -1, np.int32)
         numbers[word_ids], numbers[_EDGE] = np.arange(1, len(word_ids) + 1), 0
         ids = self.tables[PAIRS].live()
-        first, second = (numbers[side[ids]] for side in self.pairs().T)
+        first, second = (numbers[side] for side in self.pairs().take(ids, axis=0).T)
         kept = (first >= 0) & (second >= 0)
         if canonical:
             kept = (first.astype(np.int64) << 32 | second).argsort()[len(ids) - np.count_nonzero(kept) :]

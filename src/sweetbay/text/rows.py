@@ -8,7 +8,7 @@ import numpy as np
 from sweetbay.compute.kernel import Array, as_int, at, kernel
 from sweetbay.compute.threads import in_threads
 
-DIGIT_BITS = 11
+DIGIT_BITS = 12
 _ZERO = np.zeros(1, np.int64)
 _INT32_MAX = np.iinfo(np.int32).max
 
