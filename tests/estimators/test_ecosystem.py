@@ -90,7 +90,6 @@ def test_metadata_routing_passes_weights():
     np.testing.assert_allclose(model[-1].class_count_, np.bincount(LABELS, weights))
 
 
-@pytest.mark.skipif("sparse_interface" not in sklearn.get_config(), reason="needs scikit-learn 1.9")
 def test_the_sparse_interface_setting_is_followed():
     with sklearn.config_context(sparse_interface="sparray"):
         assert type(sweetbay.TfidfVectorizer().fit_transform(TEXTS)) is type(

@@ -29,19 +29,15 @@ def read_delimited(source: Source, first: bytes, others: Iterator[bytes]) -> Bat
     alone = source.options.one_text and top in map(folded, source.options.known_columns)  # Then commas are text.
     dialect = sniff(first, "" if alone else told[1].decode() if told else SEPARATORS)
     parser = _Parser(source, dialect)
-    while True:  # The first rows must be whole, however long they are.
-        lines = list(
-            lines_of(
-                first[: max(first.find(b"\n", _HEAD_SIZE) + 1, 0) or None] if len(first) < MOST_ROW_BYTES else first
-            )
-        )
+    end = first.find(b"\n", _HEAD_SIZE) + 1 or len(first)
+    while True:  # The first two rows must be whole, however long they are.
+        lines = list(lines_of(first[:end]))
         head = list(islice(parser.rows(lines, last=False), ROWS_TO_LOOK_AT))
-        if len(head) < 2:
-            lines = list(lines_of(first))
-            head = list(islice(parser.rows(lines, last=False), ROWS_TO_LOOK_AT))
-        if len(head) > 1 or len(first) > MOST_ROW_BYTES or not (more := next(others, b"")):
+        if len(head) < 2 and end == len(first) <= MOST_ROW_BYTES:
+            first += next(others, b"")
+        if len(head) > 1 or end == len(first):
             break
-        first += more
+        end = len(first)
     source.separator = dialect.separator
     source.format = f"CSV with {SEPARATORS.get(dialect.separator, 'one column')}"
     if _is_plain_text(source, dialect, [row for row, _ in head]):
