@@ -87,6 +87,13 @@ def test_parquet_and_a_workbook_with_a_title_and_notes(tmp_path):
         read(tmp_path / "t.xlsx", sheet="Sheet1")
 
 
+def test_a_cell_merged_downward_fills_its_rows(tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx", engine="xlsxwriter") as workbook:
+        pd.DataFrame({"label": ["", "", "b"], "text": ["x", "y", "z"]}).to_excel(workbook, sheet_name="S", index=False)
+        workbook.sheets["S"].merge_range("A2:A3", "a")
+    assert read(tmp_path / "t.xlsx")["label"].to_pylist() == ["a", "a", "b"]
+
+
 def test_fasttext_lines_and_a_folder(file):
     expected = {"text": ["un café très noir, s'il vous plaît", "tea"], "label": ["coffee", "tea"]}
     assert (

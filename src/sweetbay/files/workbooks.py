@@ -2,6 +2,7 @@
 
 import datetime
 import zipfile
+from functools import partial
 from io import BufferedReader
 from typing import Any
 
@@ -17,13 +18,12 @@ _MOST_UNPACKED_BYTES = 1 << 31
 
 def read_workbook(source: Source, file: BufferedReader) -> Batches:
     try:
-        if (
-            zipfile.is_zipfile(file)
-            and sum(part.file_size for part in zipfile.ZipFile(file).infolist()) > _MOST_UNPACKED_BYTES
-        ):
+        parts = zipfile.ZipFile(file).infolist() if zipfile.is_zipfile(file) else []
+        if sum(part.file_size for part in parts) > _MOST_UNPACKED_BYTES:
             raise source.error(f" unpacks to over {_MOST_UNPACKED_BYTES >> 30} GB, which is the limit. Save it as CSV.")
         file.seek(0)
-        sheet = _choose_sheet(source, python_calamine.CalamineWorkbook.from_filelike(file))
+        is_xlsx = any(part.filename == "xl/workbook.xml" for part in parts)
+        sheet = _choose_sheet(source, python_calamine.CalamineWorkbook.from_filelike(file), is_xlsx)
         rows = sheet.to_python()
         _fill_merged(sheet, rows)
     except (python_calamine.CalamineError, zipfile.BadZipFile) as error:
@@ -37,15 +37,16 @@ def read_workbook(source: Source, file: BufferedReader) -> Batches:
     yield pa.table(list(map(_column, columns[: len(names)])), names)
 
 
-def _choose_sheet(source: Source, workbook: Any) -> Any:
+def _choose_sheet(source: Source, workbook: Any, is_xlsx: bool) -> Any:
     """The one asked for, or the one that is far larger than the others, which then are notes."""
+    open_sheet = partial(workbook.get_sheet_by_name, load_merged_cells=is_xlsx)
     listed = ", ".join(map(repr, workbook.sheet_names))
     if (wanted := source.options.sheet) is not None:
         if not (found := [name for name in workbook.sheet_names if folded(name) == folded(wanted)]):
             raise source.error(f" has no sheet {wanted!r}. Its sheets: {listed}.")
-        return workbook.get_sheet_by_name(found[0])
+        return open_sheet(found[0])
     shown = python_calamine.SheetTypeEnum.WorkSheet, python_calamine.SheetVisibleEnum.Visible
-    sheets = [workbook.get_sheet_by_name(s.name) for s in workbook.sheets_metadata if (s.typ, s.visible) == shown]
+    sheets = [open_sheet(s.name) for s in workbook.sheets_metadata if (s.typ, s.visible) == shown]
     sizes = sorted((sheet.height * sheet.width for sheet in sheets), reverse=True)
     if not sheets or (len(sheets) > 1 and sizes[1] * 4 > sizes[0]):
         raise source.error(f" has the sheets {listed}. Choose one with --sheet.")
