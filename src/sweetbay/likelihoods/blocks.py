@@ -1,15 +1,13 @@
 """A matrix of any type and layout -> blocks of rows that fit the cache, in the one form that a kernel takes."""
 
-import math
 from typing import Any
 
 import numpy as np
 
-from sweetbay.compute.kernel import Array, as_float, at, kernel
+from sweetbay.compute.kernel import Array
 from sweetbay.compute.threads import split
 from sweetbay.text.rows import Rows
 
-_NOT_FINITE, _NEGATIVE = 1, 2
 _MOST_PARTS = 32
 
 
@@ -33,47 +31,12 @@ def dense(X: Any, block: slice, dtype: Any = np.float64) -> Array:
     return np.ascontiguousarray(X[block] if is_dense(X) else X[block].toarray(), dtype)
 
 
-def nonzeros(X: Any, block: slice, threshold: float | None, signed: bool, wanted: Array | None = None) -> Rows:
-    """The block's cells other than 0; with a threshold, those above it, as ones. Rows not `wanted` are left empty."""
+def cells(X: Any, block: slice) -> Rows:
+    """The block's stored cells, unchecked. A dense block has no indices."""
     if is_dense(X):
-        data = dense(X, block).ravel()
-        indices, indptr = np.empty(0, np.int32), np.arange(block.stop - block.start + 1) * X.shape[1]
-    else:
-        indptr = X.indptr[block.start : block.stop + 1].astype(np.int64)
-        data, indices = X.data[indptr[0] : indptr[-1]], X.indices[indptr[0] : indptr[-1]]
-        data = np.ascontiguousarray(data, np.int64 if data.dtype == np.int64 else np.float64)
-        indptr -= indptr[0]
-    wanted = np.ones(len(indptr) - 1, bool) if wanted is None else wanted
-    rows = Rows(np.empty(len(data) + 1), np.empty(len(data) + 1, np.int32), np.zeros(len(indptr), np.int64))
-    faults = _nonzeros(data, indices, indptr, wanted, -1.0 if threshold is None else float(threshold), *rows)
-    if faults & _NOT_FINITE:
-        raise ValueError("Input X contains NaN or infinity. Counts must be finite; write a missing one as 0.")
-    if faults & _NEGATIVE and not signed:
-        raise ValueError("Negative values in data passed as counts (input X). For measurements, use GaussianNB.")
-    return rows
-
-
-@kernel
-def _nonzeros(
-    data: Array,
-    indices: Array,
-    indptr: Array,
-    wanted: Array,
-    threshold: float,
-    new_data: Array,
-    new_indices: Array,
-    new_indptr: Array,
-) -> int:
-    kept = faults = 0
-    for row in range(len(wanted)):
-        start = indptr[row]
-        for i in range(start, indptr[row + 1] if wanted[row] else start):
-            value = as_float(data[at(i)])
-            if not 0 <= value < math.inf:
-                faults |= _NEGATIVE if math.isfinite(value) else _NOT_FINITE
-            if threshold >= 0:
-                value = 1.0 if value > threshold else 0.0
-            new_data[at(kept)], new_indices[at(kept)] = value, indices[at(i)] if len(indices) else i - start
-            kept += value != 0
-        new_indptr[row + 1] = kept
-    return faults
+        return Rows(
+            dense(X, block).ravel(), np.empty(0, np.int32), np.arange(block.stop - block.start + 1) * X.shape[1]
+        )
+    indptr = X.indptr[block.start : block.stop + 1].astype(np.int64)
+    own = slice(indptr[0], indptr[-1])
+    return Rows(np.ascontiguousarray(X.data[own], np.float64), X.indices[own], indptr - indptr[0])

@@ -6,9 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from sweetbay.compute.intrinsics import prefetch, trailing_zeros
 from sweetbay.compute.kernel import Array, at, kernel, summing_kernel
 from sweetbay.compute.threads import in_threads, split
 from sweetbay.likelihoods import blocks
+from sweetbay.text.rows import Rows
+
+_AHEAD, _AHEAD_CLASSES = 24, 32
+_NOT_FINITE, _NEGATIVE = 1, 2
 
 
 def count(X: Any, labels: Array, weights: Array, classes: int, threshold: float | None, signed: bool) -> Array:
@@ -21,8 +26,8 @@ def count(X: Any, labels: Array, weights: Array, classes: int, threshold: float 
     def add(task: int) -> None:
         part, group = divmod(task, groups)
         for block in blocks.blocks(X, parts[part]):
-            rows = blocks.nonzeros(X, block, threshold, signed, labels[block] % groups == group if groups > 1 else None)
-            _add_rows(*rows, labels[block], weights[block], tables[part])
+            rows = labels[block], weights[block], labels[block] % groups == group
+            _check(_add_rows(*blocks.cells(X, block), _bar(threshold), *rows, tables[part]), signed)
 
     in_threads(add, range(len(parts) * groups))
     for table in tables[1:]:
@@ -39,24 +44,27 @@ def log_probabilities(counts: Array, alpha: Array) -> Array:
     return table
 
 
-def log_shares(counts: Array, alpha: Array, totals: Array) -> Array:
-    """(terms, classes): log((counts[c, term] + alpha[term]) / totals[c])."""
+def log_shares(counts: Array, base: Array, totals: Array, sign: float = 1.0) -> Array:
+    """(terms, classes): sign * log((base[term] + sign * counts[c, term]) / totals[c])."""
     table = np.empty(counts.shape[::-1])
     with np.errstate(divide="ignore"):
         log_totals = np.log(totals)
     cuts = split(len(table), table.size)
-    in_threads(lambda cut: _log_shares(counts, alpha, log_totals, cut.start, cut.stop, table), cuts)
+    in_threads(lambda cut: _log_shares(counts, base, log_totals, sign, cut.start, cut.stop, table), cuts)
     return table
 
 
 def scorer(X: Any, table: Array, offset: Array) -> Callable[[slice, Array], None]:
-    """Rows that are mostly not 0 are multiplied out. That fails on an infinity, which `score` then handles."""
-    if not blocks.is_dense(X) or len(X) < 8 or np.count_nonzero(X[:: len(X) // 8]) < X.shape[1]:
+    """Cells are multiplied out unchecked. A NaN or an infinity shows in the result, and `score` then takes care."""
+    if blocks.is_dense(X) and (len(X) < 8 or np.count_nonzero(X[:: len(X) // 8]) < X.shape[1]):
         return lambda block, out: score(X, block, table, offset, out)
-    by_class = np.ascontiguousarray(table.T)
+    by_class = np.ascontiguousarray(table.T) if blocks.is_dense(X) else None
 
     def multiply(block: slice, out: Array) -> None:
-        _multiply(blocks.dense(X, block), by_class, offset, out)
+        if by_class is None:
+            _sum_rows(*blocks.cells(X, block), table, offset, out)
+        else:
+            _multiply(blocks.dense(X, block), by_class, offset, out)
         if not np.isfinite(out).all():
             score(X, block, table, offset, out)
 
@@ -65,7 +73,43 @@ def scorer(X: Any, table: Array, offset: Array) -> Callable[[slice, Array], None
 
 def score(X: Any, block: slice, table: Array, offset: Array, out: Array, threshold: float | None = None) -> None:
     """out[row] = offset + the sum of count * table[term]."""
-    _sum_rows(*blocks.nonzeros(X, block, threshold, signed=True), table, offset, out)
+    cells = blocks.cells(X, block)
+    rows = Rows(np.empty(len(cells.data) + 1), np.empty(len(cells.data) + 1, np.int32), np.zeros_like(cells.indptr))
+    _check(_nonzeros(*cells, _bar(threshold), *rows), signed=True)
+    _sum_rows(*rows, table, offset, out)
+
+
+def _bar(threshold: float | None) -> float:
+    return -1.0 if threshold is None else float(threshold)
+
+
+def _check(faults: int, signed: bool) -> None:
+    if faults & _NOT_FINITE:
+        raise ValueError("Input X contains NaN or infinity. Counts must be finite; write a missing one as 0.")
+    if faults & _NEGATIVE and not signed:
+        raise ValueError("Negative values in data passed as counts (input X). For measurements, use GaussianNB.")
+
+
+@kernel
+def _as_count(cell: float, bar: float) -> tuple[float, int]:
+    """The cell, or with a bar of at least 0 whether it is above that; and what is wrong with it."""
+    fault = 0 if 0 <= cell < math.inf else _NEGATIVE if math.isfinite(cell) else _NOT_FINITE
+    return cell if bar < 0 else 1.0 if cell > bar else 0.0, fault
+
+
+@kernel
+def _nonzeros(
+    data: Array, indices: Array, indptr: Array, bar: float, new_data: Array, new_indices: Array, new_indptr: Array
+) -> int:
+    kept = faults = 0
+    for row in range(len(indptr) - 1):
+        start = indptr[row]
+        for i in range(start, indptr[row + 1]):
+            value, fault = _as_count(data[at(i)], bar)
+            new_data[at(kept)], new_indices[at(kept)] = value, indices[at(i)] if len(indices) else i - start
+            kept, faults = kept + (value != 0), faults | fault
+        new_indptr[row + 1] = kept
+    return faults
 
 
 @summing_kernel
@@ -89,30 +133,60 @@ def _multiply(X: Array, by_class: Array, offset: Array, out: Array) -> None:
 
 
 @kernel
-def _add_rows(data: Array, indices: Array, indptr: Array, labels: Array, weights: Array, counts: Array) -> None:
+def _add_rows(
+    data: Array, indices: Array, indptr: Array, bar: float, labels: Array, weights: Array, wanted: Array, counts: Array
+) -> int:
+    faults = 0
     for row in range(len(labels)):
-        label, weight = at(labels[row]), weights[row]
-        for i in range(indptr[row], indptr[row + 1]):
-            counts[label, at(indices[at(i)])] += weight * data[at(i)]
+        label, weight, start = at(labels[row]), weights[row], indptr[row]
+        stop = indptr[row + 1] if wanted[row] else start
+        for i in range(start, stop if len(indices) else start):
+            prefetch(counts, labels[row] * counts.shape[1] + indices[at(min(i + _AHEAD, len(indices) - 1))])
+            value, fault = _as_count(data[at(i)], bar)
+            counts[label, at(indices[at(i)])] += weight * value
+            faults |= fault
+        for term in range(0 if len(indices) else stop - start):
+            value, fault = _as_count(data[at(start + term)], bar)
+            counts[label, term] += weight * value
+            faults |= fault
+    return faults
 
 
 @kernel
-def _log_shares(counts: Array, alpha: Array, log_totals: Array, start: int, stop: int, table: Array) -> None:
-    usual, log_usual = alpha[0], math.log(alpha[0])  # Most classes lack most terms.
-    for term in range(start, stop):
+def _log_shares(
+    counts: Array, base: Array, log_totals: Array, sign: float, start: int, stop: int, table: Array
+) -> None:
+    """Most classes lack most terms. So 64 terms are filled as if all did, and a bit mask then finds the others."""
+    last = log_base = math.nan
+    for first in range(start, stop, 64):
+        terms = min(64, stop - first)
+        for term in range(first, first + terms):
+            if base[at(term)] != last:
+                last, log_base = base[at(term)], math.log(base[at(term)])
+            for c in range(len(counts)):
+                table[at(term), c] = sign * (log_base - log_totals[c])
         for c in range(len(counts)):
-            smoothed = counts[c, at(term)] + alpha[at(term)]
-            table[at(term), c] = (log_usual if smoothed == usual else math.log(smoothed)) - log_totals[c]
+            had = np.uint64(0)
+            for k in range(terms):
+                had |= np.uint64(counts[c, at(first + k)] != 0) << np.uint64(k)
+            while had:
+                own = at(first + trailing_zeros(had))
+                table[own, c] = sign * (math.log(base[own] + sign * counts[c, own]) - log_totals[c])
+                had &= had - np.uint64(1)
 
 
 @kernel
 def _sum_rows(data: Array, indices: Array, indptr: Array, table: Array, offset: Array, out: Array) -> None:
-    classes = len(offset)
+    """The table is larger than the cache, so the terms to come are fetched while these are added."""
+    classes, end = len(offset), indptr[len(out)]
     for row in range(len(out)):
         for c in range(classes):
             out[row, c] = 0.0
         i, stop = indptr[row], indptr[row + 1]
         while i + 4 <= stop:
+            for coming in range(i + _AHEAD, min(i + _AHEAD + 4, end)):
+                for c in range(0, min(classes, _AHEAD_CLASSES) + 7, 8):
+                    prefetch(table, indices[at(coming)] * classes + min(c, classes - 1))
             t0, t1, t2, t3 = at(indices[at(i)]), at(indices[at(i + 1)]), at(indices[at(i + 2)]), at(indices[at(i + 3)])
             n0, n1, n2, n3 = data[at(i)], data[at(i + 1)], data[at(i + 2)], data[at(i + 3)]
             for c in range(classes):
