@@ -40,8 +40,10 @@ def scorer(X: Any, table: Array, log_prior: Array, threshold: float | None) -> C
     required = (table >= 0).astype(np.float64) if any(certainties) else None
     needed = None if required is None else required.sum(0)
 
+    add_odds = multinomial.scorer(X, odds, offset, threshold)
+
     def score(block: slice, out: Array) -> None:
-        multinomial.score(X, block, odds, offset, out, threshold)
+        add_odds(block, out)
         if required is not None and needed is not None:
             surplus = np.empty_like(out)
             multinomial.score(X, block, required, -needed, surplus, threshold)

@@ -13,6 +13,7 @@ from sweetbay.likelihoods import blocks
 from sweetbay.text.rows import Rows
 
 _AHEAD, _AHEAD_CLASSES = 24, 32
+_STRIP, _CELLS_IN_CACHE = 640, 1 << 14
 _NOT_FINITE, _NEGATIVE = 1, 2
 
 
@@ -54,19 +55,24 @@ def log_shares(counts: Array, base: Array, totals: Array, sign: float = 1.0) -> 
     return table
 
 
-def scorer(X: Any, table: Array, offset: Array) -> Callable[[slice, Array], None]:
+def scorer(X: Any, table: Array, offset: Array, threshold: float | None = None) -> Callable[[slice, Array], None]:
     """Cells are multiplied out unchecked. A NaN or an infinity shows in the result, and `score` then takes care."""
-    if blocks.is_dense(X) and (len(X) < 8 or np.count_nonzero(X[:: len(X) // 8]) < X.shape[1]):
-        return lambda block, out: score(X, block, table, offset, out)
-    by_class = np.ascontiguousarray(table.T) if blocks.is_dense(X) else None
+    dense = blocks.is_dense(X)
+    if dense and (len(X) < 8 or np.count_nonzero(X[:: len(X) // 8] > (threshold or 0)) < X.shape[1]):
+        return lambda block, out: score(X, block, table, offset, out, threshold)
+    by_class = np.ascontiguousarray(table.T) if dense else table
 
     def multiply(block: slice, out: Array) -> None:
-        if by_class is None:
-            _sum_rows(*blocks.cells(X, block), table, offset, out)
+        cells = blocks.cells(X, block)
+        if threshold is not None:
+            cells = cells._replace(data=np.empty(len(data := cells.data)))
+            _check(_as_counts(data, _bar(threshold), cells.data), signed=True)
+        if dense:
+            _multiply(cells.data.reshape(len(out), -1), by_class, offset, out)
         else:
-            _multiply(blocks.dense(X, block), by_class, offset, out)
+            _sum_rows(*cells, table, offset, out)
         if not np.isfinite(out).all():
-            score(X, block, table, offset, out)
+            score(X, block, table, offset, out, threshold)
 
     return multiply
 
@@ -98,6 +104,15 @@ def _as_count(cell: float, bar: float) -> tuple[float, int]:
 
 
 @kernel
+def _as_counts(cells: Array, bar: float, out: Array) -> int:
+    faults = 0
+    for i in range(len(cells)):
+        out[i], fault = _as_count(cells[i], bar)
+        faults |= fault
+    return faults
+
+
+@kernel
 def _nonzeros(
     data: Array, indices: Array, indptr: Array, bar: float, new_data: Array, new_indices: Array, new_indptr: Array
 ) -> int:
@@ -114,22 +129,31 @@ def _nonzeros(
 
 @summing_kernel
 def _multiply(X: Array, by_class: Array, offset: Array, out: Array) -> None:
-    """Three rows and three classes at a time, so that each number loaded is used three times."""
-    last_row, last_class = len(X) - 1, len(offset) - 1
-    for band in range(0, len(X), 24):
-        for first in range(0, len(offset), 3):
-            a, b, c = at(first), at(min(first + 1, last_class)), at(min(first + 2, last_class))
-            for row in range(band, min(band + 24, len(X)), 3):
-                r, s, t = at(row), at(min(row + 1, last_row)), at(min(row + 2, last_row))
-                ra = rb = rc = sa = sb = sc = ta = tb = tc = 0.0
-                for j in range(X.shape[1]):
-                    u, v, w = by_class[a, j], by_class[b, j], by_class[c, j]
-                    ra, rb, rc = ra + X[r, j] * u, rb + X[r, j] * v, rc + X[r, j] * w
-                    sa, sb, sc = sa + X[s, j] * u, sb + X[s, j] * v, sc + X[s, j] * w
-                    ta, tb, tc = ta + X[t, j] * u, tb + X[t, j] * v, tc + X[t, j] * w
-                out[r, a], out[r, b], out[r, c] = ra + offset[a], rb + offset[b], rc + offset[c]
-                out[s, a], out[s, b], out[s, c] = sa + offset[a], sb + offset[b], sc + offset[c]
-                out[t, a], out[t, b], out[t, c] = ta + offset[a], tb + offset[b], tc + offset[c]
+    """Three rows and three classes at a time, so that each number loaded is used three times.
+
+    BLAS is somewhat faster on a large table, but its last digits depend on its number of threads.
+    """
+    last_row, last_class, width = len(X) - 1, len(offset) - 1, X.shape[1]
+    for row in range(len(X)):
+        for k in range(len(offset)):
+            out[row, k] = offset[k]
+    band = 3 * max(_CELLS_IN_CACHE // (3 * min(width, _STRIP)), 1)
+    for left in range(0, width, _STRIP):
+        for top in range(0, len(X), band):
+            for first in range(0, len(offset), 3):
+                a, b, c = at(first), at(min(first + 1, last_class)), at(min(first + 2, last_class))
+                for row in range(top, min(top + band, len(X)), 3):
+                    r, s, t = at(row), at(min(row + 1, last_row)), at(min(row + 2, last_row))
+                    ra, rb, rc, sa, sb, sc = out[r, a], out[r, b], out[r, c], out[s, a], out[s, b], out[s, c]
+                    ta, tb, tc = out[t, a], out[t, b], out[t, c]
+                    for step in range(min(_STRIP, width - left)):
+                        j = at(left + step)
+                        u, v, w = by_class[a, j], by_class[b, j], by_class[c, j]
+                        ra, rb, rc = ra + X[r, j] * u, rb + X[r, j] * v, rc + X[r, j] * w
+                        sa, sb, sc = sa + X[s, j] * u, sb + X[s, j] * v, sc + X[s, j] * w
+                        ta, tb, tc = ta + X[t, j] * u, tb + X[t, j] * v, tc + X[t, j] * w
+                    out[r, a], out[r, b], out[r, c], out[s, a], out[s, b], out[s, c] = ra, rb, rc, sa, sb, sc
+                    out[t, a], out[t, b], out[t, c] = ta, tb, tc
 
 
 @kernel
