@@ -1,5 +1,6 @@
 """Everything that a speller knows, and the ranking of candidates. It is never changed, only replaced."""
 
+import math
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
@@ -87,14 +88,17 @@ class Channel:
     def search(self, words: Sequence[str], count: int, margin: float, allowed: float = _ANY) -> list[list[list[int]]]:
         return search(words, self.lexicon, self._table, _costs(margin, allowed), count)
 
-    def in_context(self, ranked: list[Candidate], before: str | None, after: str | None) -> list[Candidate]:
+    def best_between(self, ranked: list[Candidate], before: str | None, after: str | None) -> str:
+        """The cheapest candidate, once its neighbours have had their say."""
         left, right, affinity = self.numbers.get(before or ""), self.numbers.get(after or ""), self.context.affinity
-        if self.rules is None or len(ranked) < 2 or (left is None and right is None):
-            return ranked
-        return sorted(
-            Candidate(c.cost - _CONTEXT_WEIGHT * (affinity(left, c.first) + affinity(c.last, right)), *c[1:])
-            for c in ranked
-        )
+        if self.rules is None or (left is None and right is None):
+            return ranked[0].text
+        least, best = math.inf, ""
+        for cost, text, _, first, last in ranked:
+            cost -= _CONTEXT_WEIGHT * (affinity(left, first) + affinity(last, right))
+            if cost < least or (cost == least and text < best):
+                least, best = cost, text
+        return best
 
     def _by_edits(self, word: str) -> list[Candidate]:
         numbers = textbook.nearest(word, self.lexicon, self._table) if len(word) <= LONGEST else []

@@ -20,9 +20,10 @@ class Context:
 
     def __init__(self, lexicon: Lexicon, sizes: Array, seconds: Array, rarities: Array) -> None:
         self.sizes, self.seconds, self.rarities = sizes, seconds.astype(np.int32), rarities.astype(np.uint8)
-        self._views = np.append(0, sizes.cumsum(dtype=np.int64)).data, self.seconds.data, self.rarities.data
-        self._log_shares, self._lexicon = lexicon.log_shares.data, lexicon
-        self._in_pairs = ((sizes > 0) | (np.bincount(self.seconds, minlength=len(sizes)) > 0)).data
+        in_pairs = (sizes > 0) | (np.bincount(self.seconds, minlength=len(sizes)) > 0)
+        arrays = np.append(0, sizes.cumsum(dtype=np.int64)), self.seconds, self.rarities, lexicon.log_shares, in_pairs
+        self._views = tuple(array.data for array in arrays)  # These index far faster than arrays do.
+        self._lexicon = lexicon
         self._rarest = math.exp(-int(rarities.max(initial=0)) / _STEPS)
 
     @classmethod
@@ -54,12 +55,14 @@ class Context:
         )
 
     def affinity(self, first: int | None, second: int | None) -> float:
-        """0 if a word is unknown or is in no pair at all, as contractions are."""
-        if first is None or second is None or not (self._in_pairs[first] and self._in_pairs[second]):
-            return 0.0 if first is None or second is None or not len(self.seconds) else math.log(_UNSEEN)
-        starts, seconds, rarities = self._views
-        chance = self._log_shares[first] + self._log_shares[second]
-        place = bisect_left(seconds, second, starts[first], starts[first + 1])
-        if place < starts[first + 1] and seconds[place] == second:
+        """0 if a word is unknown. A word that is in no pair at all, as contractions are, says little."""
+        if first is None or second is None:
+            return 0.0
+        starts, seconds, rarities, log_shares, in_pairs = self._views
+        if not (in_pairs[first] and in_pairs[second]):
+            return math.log(_UNSEEN) if len(seconds) else 0.0
+        chance, stop = log_shares[first] + log_shares[second], starts[first + 1]
+        place = bisect_left(seconds, second, starts[first], stop)
+        if place < stop and seconds[place] == second:
             return -rarities[place] / _STEPS - chance
         return -math.log(1 / _UNSEEN + 2 * math.exp(chance) / self._rarest)

@@ -31,11 +31,8 @@ def in_stretch(stretch: str) -> Iterator[re.Match[str]]:
 
 def code_spans(text: str) -> list[tuple[int, int]]:
     """What Markdown marks as code."""
-    return (
-        [match.span() for match in _CODE.finditer(text)]
-        if any(map(text.__contains__, ("`", "~~~", "\n\n ", "\n\n\t")))
-        else []
-    )
+    marked = "`" in text or "~~~" in text or "\n\n " in text or "\n\n\t" in text
+    return [match.span() for match in _CODE.finditer(text)] if marked else []
 
 
 def is_checked(word: str) -> bool:
