@@ -112,3 +112,14 @@ def test_past_max_terms_the_rarest_go_and_forgetting_stops_at_zero(tmp_path, cap
     assert "pruned" in capsys.readouterr().err
     assert run(["inspect", str(tmp_path / "model")]) == 0
     assert "pruned" in capsys.readouterr().out
+
+
+def test_pruning_leaves_the_counts_of_the_terms_that_stay():
+    texts, labels = ["good day", "bad day"] * 20 + [f"rare{n} day" for n in range(200)], list("ab") * 120
+    exact, pruned = (Classifier(max_terms=limit).partial_fit(texts, labels) for limit in (10**6, 400))
+    kept, everything = (model._model.counts.snapshot(canonical=True).views["text"] for model in (pruned, exact))
+    assert kept["words.bytes"].tobytes() == b"baddaygood"
+    assert kept["words.amounts"].tolist() == everything["words.amounts"][:4].tolist()
+    pairs = zip(kept["pairs.first"].tolist(), kept["pairs.second"].tolist(), kept["pairs.rows"].tolist(), strict=True)
+    assert list(pairs) == [(0, 1, 20), (0, 3, 20), (1, 2, 20), (2, 0, 240), (3, 2, 20)]  # 0 is the start or the end.
+    assert pruned.partial_fit(["new words"] * 30, ["c"] * 30).predict(["good", "bad", "new"]).tolist() == list("abc")

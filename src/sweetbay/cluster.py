@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
+from math import ceil
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sweetbay.columns.tables import as_table, without_label
@@ -91,13 +92,10 @@ def connected(address: str) -> Iterator[int]:
 
 
 class _Opaque:
-    """Keeps Dask from searching data for tasks."""
+    """Keeps Dask from searching a value for tasks."""
 
-    def __init__(self, items: list[Any]) -> None:
-        self._items = items
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter(self._items)
+    def __init__(self, value: Any) -> None:
+        self.value = value
 
 
 def _dask() -> Any:
@@ -118,7 +116,7 @@ def _partitions(data: Any) -> list[Any]:
 
 
 def _settled(model: Model) -> _Opaque:
-    return _Opaque([model.settings._replace(columns=dict(model.counts.kinds), priors=None)])
+    return _Opaque(model.settings._replace(columns=dict(model.counts.kinds), priors=None))
 
 
 def _head(frame: Any) -> Any:
@@ -126,12 +124,12 @@ def _head(frame: Any) -> Any:
 
 
 def _count_frame(frame: Any, label: str, settings: _Opaque) -> _Counted | None:
-    return _count([without_label(frame, label)], settings)
+    return _count(_Opaque([without_label(frame, label)]), settings)
 
 
-def _count(batches: Iterable[tuple[Any, Any]], settings: _Opaque) -> _Counted | None:
-    model = Model(*settings)
-    sample = merged(Sample.of(model.learn(X, y)) for X, y in batches if as_table(X).rows)
+def _count(batches: _Opaque, settings: _Opaque) -> _Counted | None:
+    model = Model(settings.value)
+    sample = merged(Sample.of(model.learn(X, y)) for X, y in batches.value if as_table(X).rows)
     return sample and _Counted(model.counts.snapshot(), sample)
 
 
@@ -145,7 +143,7 @@ def _add_up(model: Model, parts: Iterable[_Counted | None]) -> Sample | None:
 
 
 def _merge(settings: _Opaque, *parts: _Counted | None) -> _Counted | None:
-    model = Model(*settings)
+    model = Model(settings.value)
     return (sample := _add_up(model, parts)) and _Counted(model.counts.snapshot(), sample)
 
 
@@ -153,7 +151,7 @@ def _in_a_tree(tasks: Sequence[Any], settings: _Opaque) -> Any:
     """Merge down to two parts. The caller merges those, as it has to build the model anyway."""
     dask = _dask()
     while len(tasks) > 2:
-        size = -(-len(tasks) // max(-(-len(tasks) // _FAN_IN), 2))
+        size = ceil(len(tasks) / max(ceil(len(tasks) / _FAN_IN), 2))
         groups = [tasks[start : start + size] for start in range(0, len(tasks), size)]
         tasks = [dask.delayed(_merge)(settings, *group) if len(group) > 1 else group[0] for group in groups]
     return dask.compute(*tasks)

@@ -12,7 +12,7 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from sweetbay.atomic import replacing
+from sweetbay.atomic import drafting
 from sweetbay.compute.kernel import Array
 
 FilePath = str | os.PathLike[str]
@@ -27,8 +27,11 @@ def save(path: FilePath, kind: str, version: int, facts: Mapping[str, Any], arra
     tensors = {name: np.ascontiguousarray(narrow(array)) for name, array in arrays.items()}
     header = {"kind": kind, "version": version, "facts": facts}
     metadata = {"sweetbay": json.dumps(header | {"checksum": _checksum(header, tensors)})}
-    with replacing(path) as file:
-        file.write(safetensors.numpy.save(tensors, metadata))
+    with drafting(path) as draft:
+        try:
+            safetensors.numpy.save_file(tensors, draft, metadata)
+        except safetensors.SafetensorError as error:
+            raise OSError(f"{path} cannot be written: {error}.") from error
 
 
 @contextmanager

@@ -9,7 +9,8 @@ from sweetbay.compute.intrinsics import prefetch
 from sweetbay.compute.kernel import Array, as_int, at, kernel
 
 # An entry is class << AMOUNT_BITS | amount. A term's entries stand together in order, in a block whose size is the next
-# power of two. Its record is (start << SIZE_BITS | number of entries, number of rows that have the term).
+# power of two, or the number of classes if that is less.
+# A term's record is (start << SIZE_BITS | number of entries, number of rows that have the term).
 AMOUNT_BITS, SIZE_BITS = 47, 17
 AMOUNT_MASK, SIZE_MASK = (1 << AMOUNT_BITS) - 1, (1 << SIZE_BITS) - 1
 MOST_CLASSES = (1 << 16) - 1
@@ -55,11 +56,10 @@ class TermCounts:
             self._totals = None
         if self._totals is not None:
             _add_totals(self.records, self.entries, terms, -1, self._totals)
-        changes = terms, classes, amounts, rows
+        changes = terms, classes, amounts, rows, self._classes
         done, self._used = _add(*changes, 0, self.records, self.entries, self._used)
         while done < len(terms):
-            entries = np.empty(2 * self._used + 2 * self._classes + len(terms) - done, np.int64)
-            self._used, self.entries = _compact(self.records, self.entries, entries), entries
+            self._move_entries(2 * self._used + 2 * self._classes + len(terms) - done)
             done, self._used = _add(*changes, done, self.records, self.entries, self._used)
         if self._totals is not None:
             _add_totals(self.records, self.entries, terms, 1, self._totals)
@@ -91,6 +91,10 @@ class TermCounts:
         """How many rows have each term. The array may be longer or shorter than the vocabulary."""
         return self.records[:, 1]
 
+    def sizes(self) -> Array:
+        """How many classes have each term."""
+        return self.records.view(np.uint16)[:, 0]
+
     def take(self, terms: Array) -> Entries:
         """A term that is not in the table has no entries."""
         rows, sizes = np.zeros((2, len(terms)), np.int64)
@@ -106,10 +110,21 @@ class TermCounts:
         table[np.repeat(np.arange(len(terms)), entries.sizes), entries.classes] = entries.amounts
         return table
 
+    def keep(self, terms: Array) -> None:
+        """Only these terms, which are in order, numbered anew."""
+        _keep(self.records, terms)
+        self._move_entries(len(self.entries))
+        self._totals = None
+
     def move_classes(self, places: Array, classes: int) -> None:
         """Class c becomes class `places[c]`, which keeps the order. A class whose place is -1 is dropped."""
         _move_classes(self.records, self.entries, places)
         self._classes, self._totals = classes, None
+        self._move_entries(2 * self._used)  # Blocks may have to be larger now.
+
+    def _move_entries(self, room: int) -> None:
+        entries = np.empty(room, np.int64)
+        self._used, self.entries = _compact(self.records, self.entries, self._classes, entries), entries
 
     def _cover(self, terms: Array) -> None:
         if (needed := int(terms.max()) + 1) > len(self.records):
@@ -126,7 +141,15 @@ def log_of_rows(rows: int) -> int:
 
 @kernel
 def _add(
-    terms: Array, classes: Array, amounts: Array, rows: Array, first: int, records: Array, entries: Array, used: int
+    terms: Array,
+    classes: Array,
+    amounts: Array,
+    rows: Array,
+    widest: int,
+    first: int,
+    records: Array,
+    entries: Array,
+    used: int,
 ) -> tuple[int, int]:
     """Return how far it got before the entries ran out of room, and how many are in use."""
     last = len(terms) - 1
@@ -136,9 +159,8 @@ def _add(
         term, key = at(terms[i]), as_int(classes[i]) << AMOUNT_BITS
         start, size = records[term, 0] >> SIZE_BITS, records[term, 0] & SIZE_MASK
         place, left = 0, size
-        if (
-            classes[i] < size and entries[at(start + classes[i])] & ~AMOUNT_MASK == key
-        ):  # Common terms have every class.
+        # Common terms have every class.
+        if classes[i] < size and entries[at(start + classes[i])] & ~AMOUNT_MASK == key:
             if amounts[i] > 0:
                 entries[at(start + classes[i])] += amounts[i]
                 records[term, 1] += rows[i]
@@ -159,7 +181,7 @@ def _add(
             if size & (size - 1) == 0:
                 if used + 2 * size + 1 > len(entries):
                     return i, used
-                start, used = used, used + max(2 * size, 1)
+                start, used = used, used + min(max(2 * size, 1), widest)
                 for k in range(place):
                     entries[at(start + k)] = entries[at(old + k)]
             for k in range(size, place, -1):
@@ -172,7 +194,14 @@ def _add(
 
 
 @kernel
-def _compact(records: Array, old: Array, entries: Array) -> int:
+def _keep(records: Array, terms: Array) -> None:
+    for i in range(len(records)):
+        for k in range(2):
+            records[i, k] = records[at(terms[i]), k] if i < len(terms) else 0
+
+
+@kernel
+def _compact(records: Array, old: Array, widest: int, entries: Array) -> int:
     used = 0
     for term in range(len(records)):
         start, size = records[term, 0] >> SIZE_BITS, records[term, 0] & SIZE_MASK
@@ -183,7 +212,7 @@ def _compact(records: Array, old: Array, entries: Array) -> int:
             block = 1
             while block < size:
                 block *= 2
-            used += block
+            used += min(block, widest)
     return used
 
 

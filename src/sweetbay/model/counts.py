@@ -123,18 +123,11 @@ class Counts:
                 yield f"those values of {name!r} with those labels"
 
     def _prune(self) -> None:
-        """Views are built anew from the terms that stay, which gives the memory of the others back."""
-        if drop_rarest((table for view in self.views.values() for table in view.tables.values()), self.max_terms):
-            self.pruned = True
-            for name in [name for name, view in self.views.items() if view.tables]:
-                sizes = [
-                    (len(table.vocabulary), len(table.counts.entries)) for table in self.views[name].tables.values()
-                ]
-                state, self.views[name] = self.views[name].state(), self._new_view(self.kinds[name])
-                for table, (terms, entries) in zip(self.views[name].tables.values(), sizes, strict=True):
-                    table.vocabulary.reserve(terms)  # It will grow as large again.
-                    table.counts.reserve(terms, min(entries // 4, terms))
-                self.views[name].absorb(state, np.arange(len(self.classes), dtype=np.int32), 1)
+        tables = [table for view in self.views.values() for table in view.tables.values()]
+        if sum(len(table.vocabulary) for table in tables) > self.max_terms:
+            self.pruned |= drop_rarest(tables, self.max_terms)
+            for view in self.views.values():
+                view.compact()
 
     def _absorb(self, other: Snapshot, found: Array, sign: int) -> None:
         rows = self.rows.copy()

@@ -1,36 +1,38 @@
 """Keep the number of terms under a limit, by dropping the rarest."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
+from sweetbay.compute.kernel import Array
+from sweetbay.likelihoods.term_counts import TermCounts
 from sweetbay.model.term_table import TermTable
 
 MAX_TERMS = 10_000_000
 _COMMON = 1 << 16  # Terms in more rows than this are not told apart.
 
 
-def drop_rarest(tables: Iterable[TermTable], most: int) -> list[TermTable]:
-    """Zero the counts of all but `most` / 2 terms at most, if there are over `most`. Return the tables that changed.
+def drop_rarest(tables: list[TermTable], most: int) -> bool:
+    """Zero the counts of the rarest terms, if over `most` have any. Return whether they did.
 
-    Going down to half leaves room for new terms, so that pruning is seldom needed.
+    Half stay, which leaves room for new terms, so that pruning is seldom needed. The longer the stream, the more
+    classes have each of those. So that memory levels off all the same, as few as a quarter stay then.
     """
-    tables = list(tables)
-    if sum(len(table.vocabulary) for table in tables) <= most:
-        return []
-    sizes = [np.bincount(np.minimum(table.counts.rows(), _COMMON), minlength=_COMMON + 2) for table in tables]
-    from_here_up = np.sum(sizes, axis=0)[::-1].cumsum()[::-1]
-    if from_here_up[1] <= most:  # The excess is of terms that were forgotten.
-        return []
-    least = int(np.argmax(from_here_up <= most // 2))
+    terms, entries = np.sum([_by_rows(table.counts) for table in tables], axis=0)[:, ::-1].cumsum(1)[:, ::-1]
+    if terms[1] <= most:  # The excess is of terms that were forgotten.
+        return False
+    staying = int(np.clip(terms[np.argmax(entries <= 2 * most)], most // 4, most // 2))
+    least = int(np.argmax(terms <= staying))
     # Equally rare terms go together, unless that would leave next to none.
-    spare = most // 2 - from_here_up[least] if from_here_up[least] < most // 16 else 0
+    spare = staying - int(terms[least]) if terms[least] < most // 16 else 0
     for table in tables:
         rows = table.counts.rows()
-        tied = (
-            np.flatnonzero(rows >= least - 1 if least > _COMMON else rows == least - 1)[:spare] if spare else rows[:0]
-        )
+        tied = np.flatnonzero(np.minimum(rows, _COMMON) == least - 1)[:spare] if spare else rows[:0]
         kept, spare = rows[tied], spare - len(tied)
         rows *= rows >= least if least <= _COMMON else False
         rows[tied] = kept
-    return tables
+    return True
+
+
+def _by_rows(counts: TermCounts) -> list[Array]:
+    """For each number of rows: how many terms are in so many, and how many entries those have."""
+    rows = np.minimum(counts.rows(), _COMMON)
+    return [np.bincount(rows, weights, _COMMON + 2) for weights in (None, counts.sizes())]

@@ -33,9 +33,8 @@ class TermTable:
                 return self.vocabulary.add(spans)
         ids = self.vocabulary.find(spans)
         if self._has_forgotten and len(rows := self.counts.rows()):
-            ids[
-                rows[np.minimum(ids, len(rows) - 1)] == 0
-            ] = -1  # A forgotten term keeps its number, but is unknown again.
+            # A forgotten term keeps its number, but is unknown again.
+            ids[rows[np.minimum(ids, len(rows) - 1)] == 0] = -1
         return ids
 
     def add(self, terms: Array, classes: Array, amounts: Array, rows: Array) -> None:
@@ -44,8 +43,16 @@ class TermTable:
 
     def live(self) -> Array:
         """The terms that have counts."""
-        rows, sizes = self.counts.rows(), self.counts.records.view(np.uint16)[:, 0]
-        return np.flatnonzero(np.logical_and(rows, sizes)).astype(np.int32)
+        return np.flatnonzero(np.logical_and(self.counts.rows(), self.counts.sizes())).astype(np.int32)
+
+    def keep(self, ids: Array, terms: Texts | None = None) -> None:
+        """Only these terms, which are in order, numbered anew in place. `terms` gives them other bytes."""
+        terms = self.vocabulary.texts().take(ids) if terms is None else terms
+        self.vocabulary.clear()  # First, so that its slots cost no memory while the counts move.
+        self.counts.keep(ids)
+        for start in range(0, len(ids), _BLOCK):
+            self.vocabulary.add(terms.part(slice(start, start + _BLOCK)).spans())
+        self._has_forgotten = False
 
     def counts_state(self, ids: Array, prefix: str) -> State:
         starts = range(0, len(ids) or 1, _BLOCK)

@@ -83,18 +83,21 @@ class TextView(View):
 
     def state(self, canonical: bool = False) -> State:
         word_ids, state = self.tables[WORDS].state(WORDS, canonical)
-        numbers = np.full(len(self.tables[WORDS].vocabulary) + 2, -1, np.int32)
-        numbers[word_ids], numbers[_EDGE] = np.arange(1, len(word_ids) + 1), 0
-        ids = self.tables[PAIRS].live()
-        first, second = (numbers[side] for side in self.pairs().take(ids, axis=0).T)
-        kept = (first >= 0) & (second >= 0)
+        ids, keys = self._live_pairs(word_ids, first=1, edge=0)
         if canonical:
-            kept = (first.astype(np.int64) << 32 | second).argsort()[len(ids) - np.count_nonzero(kept) :]
-        ids, first, second = ids[kept], first[kept], second[kept]
-        del kept
-        state |= {"pairs.first": first, "pairs.second": second, "texts": np.array([self.texts])}
+            # With its words swapped, a key read as one integer sorts by the first word, then by the second.
+            order = np.ascontiguousarray(keys[:, ::-1]).view(np.int64).ravel().argsort()
+            ids, keys = ids.take(order), keys.take(order, axis=0)
+            del order
+        state |= {"pairs.first": keys[:, 0], "pairs.second": keys[:, 1], "texts": np.array([self.texts])}
         state |= self.tables[PAIRS].counts_state(ids, PAIRS)
         return state | (self.tables[PIECES].state(PIECES, canonical)[1] if PIECES in self.tables else {})
+
+    def compact(self) -> None:
+        ids, keys = self._live_pairs(self.tables[WORDS].live(), first=0, edge=_EDGE)
+        self.tables[PAIRS].keep(ids, Texts(keys.view(np.uint8).ravel(), np.arange(0, keys.nbytes + 1, 8)))
+        for table in (table for name, table in self.tables.items() if name != PAIRS):
+            table.keep(table.live())
 
     def absorb(self, state: State, places: Array, sign: int) -> None:
         for name, table in self.tables.items():
@@ -124,9 +127,14 @@ class TextView(View):
         words = table.vocabulary.terms().take(ids[terms[chosen]]).tolist()
         return map(Feature, owners[chosen].tolist(), strength[chosen].tolist(), words)
 
-    def pairs(self) -> Array:
-        """(pairs, 2): the numbers of each pair's words."""
-        return self.tables[PAIRS].vocabulary.texts().data.view(np.int32).reshape(-1, 2)
+    def _live_pairs(self, word_ids: Array, first: int, edge: int) -> tuple[Array, Array]:
+        """The pairs of these words, and their keys once the words are numbered from `first` on."""
+        numbers = np.full(len(self.tables[WORDS].vocabulary) + 2, -1, np.int32)
+        numbers[word_ids], numbers[_EDGE] = np.arange(first, first + len(word_ids)), edge
+        ids, old = self.tables[PAIRS].live(), self.tables[PAIRS].vocabulary.texts().data.view(np.int32).reshape(-1, 2)
+        keys = np.empty((len(ids), 2), np.int32)
+        kept = _renumber_pairs(old, numbers, ids, keys)
+        return ids[:kept], keys[:kept]
 
     def _stored_terms(self, state: State, name: str) -> Iterator[Spans]:
         if name != PAIRS:
@@ -152,6 +160,16 @@ def _pairs(ids: Array, word_indptr: Array, chain: Array, bounds: Array, indptr: 
             bounds[at(found), 0], bounds[at(found), 1] = 4 * found, 4 * found + 8
             found += 1
         indptr[text] = found
+
+
+@kernel
+def _renumber_pairs(old: Array, numbers: Array, ids: Array, keys: Array) -> int:
+    """Drop from `ids` each pair that has a word whose number is -1."""
+    kept = 0
+    for pair in ids:
+        ids[kept], keys[kept, 0], keys[kept, 1] = pair, numbers[old[pair, 0]], numbers[old[pair, 1]]
+        kept += keys[kept, 0] != -1 and keys[kept, 1] != -1
+    return kept
 
 
 @kernel

@@ -71,6 +71,11 @@ class View(ABC):
     def move_classes(self, places: Array, classes: int) -> None:
         """Class c becomes class `places[c]`, or is dropped if that is -1."""
 
+    def compact(self) -> None:
+        """Give the room of terms without counts to new ones."""
+        for table in self.tables.values():
+            table.keep(table.live())
+
     @abstractmethod
     def evidence(self, cells: Cells, held_out: HeldOut) -> Evidence: ...
 

@@ -92,6 +92,10 @@ class Vocabulary:
             _rehash(self._slots, _SEED, slots)
             self._slots, self._offsets = slots, offsets
 
+    def clear(self) -> None:
+        """Drop every term, and keep the room."""
+        self._size, self._slots = 0, np.zeros(self._slots.shape, np.uint64)
+
     def take(self, ids: Array) -> "Vocabulary":
         """The chosen terms, numbered anew."""
         return Vocabulary.of_spans(self.terms().take(ids))
