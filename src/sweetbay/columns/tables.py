@@ -13,6 +13,7 @@ from sweetbay.columns.frames import as_frame, is_missing
 from sweetbay.text.spans import Texts
 
 ONE_TEXT = "text"  # The name of the one column of a list of texts.
+_SHORT = 10_000
 
 
 class Table(NamedTuple):
@@ -40,7 +41,7 @@ def as_table(data: Any) -> Table:
     if is_into_series(data) or isinstance(data, pa.Array):
         return Table({ONE_TEXT: data}, len(data), False)
     if hasattr(data, "iloc") and hasattr(data, "columns"):
-        return _named(list(data.columns), [column for _, column in data.items()])
+        return _named(data.columns.tolist(), _of_pandas(data))
     if (frame := as_frame(data)) is not None:
         return _named(frame.columns, [column.to_native() for column in frame.iter_columns()])
     if hasattr(data, "tocsr"):
@@ -54,6 +55,10 @@ def as_table(data: Any) -> Table:
     if hasattr(data, "collect") or hasattr(data, "__fspath__") or not hasattr(data, "__iter__"):
         raise TypeError(f"Expected a list of texts or a table in memory, got a {type(data).__name__}.")
     return _from_rows(list(data))
+
+
+def is_numeric(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "fiu"
 
 
 def without_label(data: Any, label: str) -> tuple[Table, Any]:
@@ -124,6 +129,14 @@ def _named(names: Sequence[Any], columns: Sequence[Any]) -> Table:
     if len(lengths := set(map(len, columns))) > 1:
         raise ValueError(f"The columns differ in length: from {min(lengths)} to {max(lengths)} cells.")
     return Table(dict(zip(names, columns, strict=True)), lengths.pop(), named)
+
+
+def _of_pandas(frame: Any) -> list[Any]:
+    """Making a series for each column would take longer than scoring a short table does."""
+    types = frame.dtypes.tolist()
+    if len(frame) <= _SHORT and len(set(types)) == 1 and is_numeric(types[0]):
+        return list(frame.to_numpy().T)
+    return [column.to_numpy() if is_numeric(column.dtype) else column for _, column in frame.items()]
 
 
 def _from_array(array: np.ndarray) -> Table:

@@ -4,16 +4,18 @@ A number's bucket is its bit pattern, made to sort as numbers do, shifted right 
 `MOST_BUCKETS` occupied. That shift depends only on the set of numbers, not on their order or how they were batched.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from sweetbay.compute.intrinsics import mix
 from sweetbay.compute.kernel import Array, as_int, at, kernel
+from sweetbay.compute.searching import count_up_to
 
 MOST_BUCKETS = 2048
 _SIGN = np.uint64(1 << 63)
 _ODD = np.uint64(0x9E3779B97F4A7C15)
+_LARGEST = float(np.finfo(float).max)
 _GLANCE = 4 * MOST_BUCKETS
 
 
@@ -42,22 +44,30 @@ class Histogram(NamedTuple):
         occupied = counts.any(1)
         return Histogram(own.shift, keys[occupied], counts[occupied]).at_shift(own.shift + _excess(keys[occupied]))
 
-    def numbers(self, keys: Array, within: Any = 0.5) -> Array:
-        """The number that lies the share `within` of the way through each bucket."""
-        bits = (keys << np.uint64(self.shift)) + np.uint64(within * 2.0**self.shift)
-        return np.nan_to_num(np.where(bits & _SIGN, bits ^ _SIGN, ~bits).view(np.float64))
+    def without(self, values: Array, labels: Array, copies: Array) -> "Histogram":
+        """Less these rows, stopping at zero. Buckets that they empty stay."""
+        counts = self.counts.copy()
+        _remove_rows(values, labels, copies, self.shift, self.keys, counts)
+        return Histogram(self.shift, self.keys, counts)
+
+    def numbers(self, keys: Array) -> Array:
+        """The number in the middle of each bucket."""
+        numbers = np.empty(len(keys))
+        _middles(keys, self.shift, numbers)
+        return numbers
 
 
 def count(values: Array, labels: Array, classes: int, shift: int) -> Histogram:
     """The histogram of the values that are not NaN, at `shift` or the least larger one that it needs."""
-    shift += _excess(np.sort(buckets(values[:_GLANCE], shift)[0]))
+    if len(values) > _GLANCE:
+        shift += _excess(np.sort(buckets(values[:_GLANCE], shift)[0]))
     keys, codes = buckets(values, shift)
-    order = keys.argsort()
-    extra = _excess(keys[order])
-    merged, places = np.unique(keys >> np.uint64(extra), return_inverse=True)
-    counts = np.zeros((len(merged) + 1, classes), np.int64)
-    _add_rows(codes, np.append(places, len(merged)), labels, counts)
-    return Histogram(shift + extra, merged, counts[:-1])
+    order, places = keys.argsort(), np.empty(len(keys), np.int64)
+    extra = _excess(keys := keys.take(order))
+    keys = keys[: _merge_buckets(keys, order, extra, places)].copy()
+    counts = np.zeros((len(keys), classes), np.int64)
+    _add_rows(codes, places, labels, counts)
+    return Histogram(shift + extra, keys, counts)
 
 
 def buckets(values: Array, shift: int) -> tuple[Array, Array]:
@@ -92,6 +102,20 @@ def _in_order(value: float) -> np.uint64:
 
 
 @kernel
+def number_in(key: np.uint64, shift: int, within: float) -> float:
+    """The number that lies the share `within` of the way through a bucket. It is finite."""
+    bits = (key << np.uint64(shift)) + np.uint64(within * (np.uint64(1) << np.uint64(shift)))
+    number = np.uint64(bits ^ _SIGN if bits & _SIGN else ~bits).view(np.float64)
+    return min(max(number, -_LARGEST), _LARGEST) if number == number else 0.0
+
+
+@kernel
+def _middles(keys: Array, shift: int, numbers: Array) -> None:
+    for i in range(len(keys)):
+        numbers[i] = number_in(keys[i], shift, 0.5)
+
+
+@kernel
 def _within_buckets(values: Array, shift: int, shares: Array) -> None:
     for i in range(len(values)):
         shares[i] = np.int32(_in_order(values[i]) << np.uint64(64 - shift) >> np.uint64(34)) / 2**30
@@ -119,6 +143,26 @@ def _buckets(values: Array, shift: int, keys: Array, slots: Array, codes: Array)
 
 
 @kernel
+def _merge_buckets(keys: Array, order: Array, bits: int, places: Array) -> int:
+    """Drop so many bits from the sorted keys, in place. Return how many stay distinct, and note where each went."""
+    kept = 0
+    for i in range(len(keys)):
+        key = keys[i] >> np.uint64(bits)
+        kept += kept == 0 or key != keys[at(kept - 1)]
+        keys[at(kept - 1)], places[at(order[i])] = key, kept - 1
+    return kept
+
+
+@kernel
 def _add_rows(codes: Array, places: Array, labels: Array, counts: Array) -> None:
     for i in range(len(codes)):
-        counts[at(places[codes[i]]), at(labels[i])] += 1
+        if codes[i] >= 0:
+            counts[at(places[at(codes[i])]), at(labels[i])] += 1
+
+
+@kernel
+def _remove_rows(values: Array, labels: Array, copies: Array, shift: int, keys: Array, counts: Array) -> None:
+    for i in range(len(values)):
+        bucket = count_up_to(keys, _in_order(values[i]) >> np.uint64(shift)) - 1
+        if values[i] == values[i] and bucket >= 0:
+            counts[bucket, labels[i]] = max(counts[bucket, labels[i]] - copies[i], 0)

@@ -21,6 +21,7 @@ import numpy as np
 
 from sweetbay.compute.intrinsics import prefetch
 from sweetbay.compute.kernel import Array, at, kernel
+from sweetbay.compute.logarithm import quick_log
 from sweetbay.likelihoods.term_counts import (
     AMOUNT_BITS,
     AMOUNT_MASK,
@@ -36,7 +37,6 @@ from sweetbay.text.postings import UNIT, Postings
 SCORES = 7
 STRONGEST = 6
 _SMOOTH, _SHARP, _PLAIN = 0.3, 0.03, 0.1
-_BITS_OF_ROOT_HALF = int(np.sqrt(0.5).view(np.int64))
 _GRAIN = float(1 << 20)
 
 
@@ -59,17 +59,6 @@ def score(counts: TermCounts, learned: int, postings: Postings, held_out: HeldOu
     scratch = np.zeros((3, classes), np.int64), np.zeros((3, SCORES * classes)), np.zeros(len(out))
     _score(counts.records, counts.entries, totals, learned, *postings[:3], *held_out, *scratch, out, known)
     return known
-
-
-@kernel
-def _log1p(x: float) -> float:
-    """log(1 + x) for x >= 0, within 1e-7. Unlike the library's, it vectorizes."""
-    bits = np.float64(1 + x).view(np.int64)
-    exponent = (bits - _BITS_OF_ROOT_HALF) >> 52
-    mantissa = np.int64(bits - (exponent << 52)).view(np.float64)
-    s = (mantissa - 1) / (mantissa + 1)
-    t = s * s
-    return np.int32(exponent) * math.log(2) + s * (2 + t * (2 / 3 + t * (2 / 5 + t * (2 / 7))))
 
 
 @kernel
@@ -131,12 +120,12 @@ def _score(
         attested = telling**2 * log_having * (1 / (5 * LOG_UNIT))
         for k in range(size):
             m = masses[k]
-            smooth, share = _log1p(m * (1 / _SMOOTH)), m * inverse
+            smooth, share = quick_log(1 + m * (1 / _SMOOTH)), m * inverse
             values[k] = np.rint(grain * smooth)
-            values[at(k + size)] = np.rint(grain * _log1p(m * (1 / _SHARP)))
+            values[at(k + size)] = np.rint(grain * quick_log(1 + m * (1 / _SHARP)))
             values[at(k + 2 * size)] = np.rint(grain * telling * smooth)
             values[at(k + 3 * size)] = np.rint(grain * share * share)
-            values[at(k + 4 * size)] = np.rint(_GRAIN * _log1p(m * plain))
+            values[at(k + 4 * size)] = np.rint(_GRAIN * quick_log(1 + m * plain))
             values[at(k + 5 * size)] = np.rint(grain * attested * smooth)
             values[at(k + STRONGEST * size)] = share
         # A term that many rows and classes have is spread over all classes, so that adding it vectorizes.

@@ -6,7 +6,7 @@ import numpy as np
 
 from sweetbay.columns.encoding import MISSING, recode
 from sweetbay.compute.kernel import Array
-from sweetbay.likelihoods import cell_scores
+from sweetbay.likelihoods import category_scores
 from sweetbay.likelihoods.term_scores import HeldOut
 from sweetbay.model.cells import Coded
 from sweetbay.model.term_table import TermTable, stored_terms
@@ -48,7 +48,7 @@ class CategoryView(View):
         seen = counts.sum(1)
         telling = (seen > 0) & (seen < totals.sum())
         codes = recode(cells.codes, np.where(telling[places], places, MISSING))
-        return Evidence(cell_scores.of_categories(counts, totals)[:, None], codes)
+        return Evidence(category_scores.score(counts, totals)[:, None], codes)
 
     def state(self, canonical: bool = False) -> State:
         return self.table.state(VALUES, canonical)[1]

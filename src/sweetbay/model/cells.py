@@ -78,7 +78,7 @@ def numbers(column: Any, decimal: str = ".") -> Array:
             return numbers(column.cast(micro, safe=False).cast(pa.int64())) / 1e6
         column = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
     values = np.ascontiguousarray(column, np.float64)
-    return np.where(infinite, np.nan, values) if (infinite := np.isinf(values)).any() else values
+    return np.where(infinite, np.nan, values) if np.count_nonzero(infinite := np.isinf(values)) else values
 
 
 def hours_of_the_week(column: Any, day_first: bool | None = None) -> Array:

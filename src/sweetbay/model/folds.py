@@ -17,10 +17,8 @@ from sweetbay.model.text_view import TextView
 
 FOLDS = 10
 _MOST_SCORES = 1 << 17  # Rows times classes in a fold. More classes get more folds.
-_STRONGEST, _OTHERS = (
-    24,
-    7,
-)  # With many classes, a row keeps this many strong rivals, and a few that stand for the rest.
+# With many classes, a row keeps this many strong rivals, and a few that stand for the rest.
+_STRONGEST, _OTHERS = 24, 7
 _MOST_OWN_WEIGHTS = 160  # In a wider table, the columns of one kind share their weights.
 
 
@@ -32,9 +30,7 @@ class FoldScores(NamedTuple):
     stands_for: Array  # (candidates,): how many classes each one stands for
     copies: Array  # How much each row counts.
     folds: Array
-    fair: (
-        Array  # Whether the row's class has other rows. If not, it would teach that no evidence means the right class.
-    )
+    fair: Array  # Whether the row's class has other rows. If not, it would teach that no evidence is a good sign.
     telling: Array  # Whether the row has any evidence.
 
     def take(self, rows: Array) -> "FoldScores":

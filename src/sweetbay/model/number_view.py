@@ -2,11 +2,12 @@
 
 import threading
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from sweetbay.compute.kernel import Array
-from sweetbay.likelihoods import cell_scores, histogram
+from sweetbay.likelihoods import category_scores, histogram, number_scores
 from sweetbay.likelihoods.histogram import MOST_BUCKETS, Histogram
 from sweetbay.likelihoods.term_scores import HeldOut
 from sweetbay.model.cells import HOURS_IN_A_WEEK
@@ -22,27 +23,27 @@ class NumberView(View):
     def __init__(self, classes: int) -> None:
         self.histogram = Histogram.empty(classes)
         self._lock = threading.Lock()
+        self._summarised: tuple[Histogram | None, Any] = None, None
 
     def add(self, cells: Array, labels: Array) -> None:
         counted = histogram.count(cells, labels, self.histogram.counts.shape[1], self.histogram.shift)
         with self._lock:
-            self.histogram = self.histogram.plus(counted)
+            is_first = not len(self.histogram.keys)
+            self.histogram = counted if is_first else self.histogram.plus(counted)
 
     def evidence(self, cells: Array, held_out: HeldOut) -> Evidence:
-        shift, keys, counts = self.histogram
-        asked, codes = histogram.buckets(cells, shift)
-        if len(held_out.labels) and len(keys):
-            rows, counts = np.flatnonzero(codes >= 0), counts.copy()
-            places = np.minimum(keys.searchsorted(asked), len(keys) - 1)
-            np.subtract.at(counts, (places[codes[rows]], held_out.labels[rows]), held_out.copies[rows])
-            occupied = (counts > 0).any(1)
-            keys, counts = keys[occupied], np.maximum(counts[occupied], 0)
-        if len(keys) < 2:
+        if len(held_out.labels):
+            summary = self._summarise(self.histogram.without(cells, *held_out))
+        else:
+            if self._summarised[0] is not self.histogram:
+                self._summarised = self.histogram, self._summarise(self.histogram)
+            summary = self._summarised[1]
+        shift, _, counts = self.histogram
+        if summary is None:
             return Evidence(np.zeros((0, 2, counts.shape[1])), np.full(len(cells), -1, np.int32))
-        if not shift:
-            return Evidence(np.stack(self._scores(keys, counts, asked, np.full(len(asked), 0.5)), axis=1), codes)
-        at_both_ends = self._scores(keys, counts, np.repeat(asked, 2), np.tile([0.0, 1.0], len(asked)))
-        return Evidence(np.stack(at_both_ends, axis=1), 2 * codes, histogram.within_buckets(cells, shift))
+        asked, codes = histogram.buckets(cells, shift)
+        table = self._scores(summary, asked)
+        return Evidence(table, codes, histogram.within_buckets(cells, shift)) if shift else Evidence(table, codes)
 
     def state(self, canonical: bool = False) -> State:
         shift, keys, counts = self.histogram
@@ -73,11 +74,11 @@ class NumberView(View):
         ]  # fmt: skip
         yield from _telling(ends[high] - ends[low], counts.sum(0), wordings, 1)
 
-    def _scores(self, keys: Array, counts: Array, asked: Array, within: Array) -> list[Array]:
-        return [
-            cell_scores.of_ranks(counts, keys.searchsorted(asked), keys.searchsorted(asked, "right"), within),
-            cell_scores.of_bell_curves(counts, self.histogram.numbers(keys), self.histogram.numbers(asked, within)),
-        ]
+    def _summarise(self, counted: Histogram) -> Any:
+        return number_scores.summarise(counted)
+
+    def _scores(self, summary: Any, asked: Array) -> Array:
+        return number_scores.score(summary, asked)
 
     def _stored(self, state: State, places: Array) -> Histogram:
         shift = int(stored(state, "shift", 1, top=63)[0])
@@ -96,9 +97,14 @@ class DateView(NumberView):
         wordings = [*(f"on {day}" for day in _WEEKDAYS), *(f"in the hour from {hour}:00" for hour in range(24))]
         return _telling(np.concatenate(self._days_and_hours(keys, counts)), counts.sum(0), wordings, count)
 
-    def _scores(self, keys: Array, counts: Array, asked: Array, within: Array) -> list[Array]:
-        tables = (cell_scores.of_categories(table, counts.sum(0)) for table in self._days_and_hours(keys, counts))
-        return [table[part] for table, part in zip(tables, np.divmod(self._hours(asked), 24), strict=True)]
+    def _summarise(self, hours: Histogram) -> list[Array] | None:
+        if np.count_nonzero(hours.counts.any(1)) < 2:
+            return None
+        return [category_scores.score(part, hours.counts.sum(0)) for part in self._days_and_hours(*hours[1:])]
+
+    def _scores(self, tables: list[Array], asked: Array) -> Array:
+        parts = zip(tables, np.divmod(self._hours(asked), 24), strict=True)
+        return np.stack([table[part] for table, part in parts], axis=1).repeat(2 if self.histogram.shift else 1, axis=0)
 
     def _days_and_hours(self, keys: Array, counts: Array) -> list[Array]:
         week = np.zeros((7, 24, counts.shape[1]))

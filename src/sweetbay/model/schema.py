@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from sweetbay.columns import spellings
 from sweetbay.columns.documents import arrow_texts
-from sweetbay.columns.tables import ONE_TEXT, Table, to_arrow
+from sweetbay.columns.tables import ONE_TEXT, Table, is_numeric, to_arrow
 from sweetbay.model import cells
 from sweetbay.text import tokens
 from sweetbay.text.spans import Texts
@@ -124,7 +124,7 @@ def check_useful(kinds: Mapping[str, str]) -> None:
 
 
 def read(name: str, kind: str, column: Any) -> cells.Cells:
-    return _naming(name, f" as {shown(kind)}", _EXACT[kind][1], column)
+    return _naming(name, f" as {_EXACT[kind][0]}", _EXACT[kind][1], column)
 
 
 def _listed(names: Mapping[str, Any]) -> str:
@@ -147,6 +147,8 @@ def _length_of(texts: Texts) -> str:
 
 
 def _infer(name: str, column: Any) -> str:
+    if is_numeric(getattr(column, "dtype", None)):
+        return _infer_numbers(name, cells.numbers(column))
     column = to_arrow(column)
     declared, column = pa.types.is_dictionary(column.type), cells.plain(column).drop_null()
     if not len(column):

@@ -19,7 +19,7 @@ State = dict[str, Array]
 class Evidence(NamedTuple):
     """Row i scores `table[codes[i]]`, which is (scores, classes). A row without evidence has a code below 0.
 
-    If there are `leanings`, the row lies that share of the way toward the table's next entry.
+    If there are `leanings`, each code has two entries, and the row lies that share of the way from one to the other.
     """
 
     table: Array
@@ -109,16 +109,13 @@ def _weigh(table: Array, weights: Array, out: Array) -> None:
 
 @kernel
 def _add_evidence(table: Array, codes: Array, leanings: Array, first: int, scores: Array, telling: Array) -> None:
+    leans = 1 if len(leanings) else 0
     for row in range(len(codes)):
         if codes[row] >= 0:
             telling[row] = True
-            here, there, leaning = (
-                at(codes[row]),
-                at(codes[row] + (len(leanings) > 0)),
-                leanings[row] if len(leanings) else 0.0,
-            )
+            here, leaning = at(codes[row] * (1 + leans)), leanings[row] if leans else 0.0
+            there = here + at(leans)
             for k in range(table.shape[1]):
                 for c in range(table.shape[2]):
-                    scores[row, at(first + k), c] += table[here, k, c] + leaning * (
-                        table[there, k, c] - table[here, k, c]
-                    )
+                    near = table[here, k, c]
+                    scores[row, at(first + k), c] += near + leaning * (table[there, k, c] - near)

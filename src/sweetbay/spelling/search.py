@@ -12,6 +12,7 @@ import numpy as np
 
 from sweetbay.compute.intrinsics import count_ones
 from sweetbay.compute.kernel import Array, as_int, at, kernel
+from sweetbay.compute.searching import count_up_to
 from sweetbay.compute.threads import TASK_WORK, in_threads, split
 from sweetbay.spelling.errors import RuleTable
 from sweetbay.spelling.lexicon import END, FIRST_LETTER, LONGEST, NAT, START, Lexicon, extended, has_gram
@@ -78,15 +79,6 @@ def _child(nodes: Array, symbols: Array, node: int, symbol: int) -> int:
 
 
 @kernel
-def _position(keys: Array, key: Any) -> int:
-    low, size = 0, len(keys)
-    while size > 1:
-        low += (size >> 1) * (keys[at(low + (size >> 1))] <= key)
-        size -= size >> 1
-    return low
-
-
-@kernel
 def _search(
     codes: Array,
     symbol_of: Array,
@@ -133,8 +125,8 @@ def _search(
             if not has_gram(grams, ending):
                 word[i, 1] = max(word[i, 1], impossible_run)
             for n in range(5):
-                place = _position(typed_keys, key)
-                known = i + n <= size and len(typed_keys) > 0 and typed_keys[place] == key
+                place = count_up_to(typed_keys, key) - 1
+                known = i + n <= size and place >= 0 and typed_keys[place] == key
                 word[i, 2 + 2 * n], word[i, 3 + 2 * n] = (starts[place], starts[place + 1]) if known else (0, 0)
                 key |= np.uint64(word[min(i + n, size - 1), 0] + 1) << np.uint64(16 * n & 63)
         limit = costs[7] + costs[8] * min(size - 2, 12)
@@ -151,7 +143,7 @@ def _search(
                 facts = as_int(nodes[at(max(node, 0)), 1])
                 bound = min(ceiling, goal)
                 if i == size:  # A whole word. Keep the list in order, with each word once.
-                    total, number = spent + (facts >> 16 & 0xFFFF), _position(ends, node)
+                    total, number = spent + (facts >> 16 & 0xFFFF), count_up_to(ends, node) - 1
                     place = 0
                     while place < count and found[w, place, 1] != number:
                         place += 1

@@ -1,0 +1,15 @@
+"""Binary search, for kernels."""
+
+from typing import Any
+
+from sweetbay.compute.kernel import Array, at, kernel
+
+
+@kernel
+def count_up_to(keys: Array, key: Any) -> int:
+    """How many of the sorted keys are at most `key`. No branch depends on the data."""
+    low, size = 0, len(keys)
+    while size > 1:
+        low += (size >> 1) * (keys[at(low + (size >> 1))] <= key)
+        size -= size >> 1
+    return low + (size > 0 and keys[at(low)] <= key)
