@@ -6,7 +6,7 @@ from operator import mul
 from typing import NamedTuple
 
 SPAM, HAM, UNSURE = "spam", "ham", "unsure"
-SPAM_CUTOFF, HAM_CUTOFF = 0.93, 0.4  # The first is just above the highest score of any ham in cross-validation.
+SPAM_CUTOFF, HAM_CUTOFF = 0.95, 0.4  # The first is just above the highest score of any ham in cross-validation.
 LEAST_OF_EACH = 10  # With fewer messages of either kind, every verdict is unsure.
 
 # Chosen by cross-validation on half of the SpamAssassin corpus, and on small and lopsided draws from that half.
