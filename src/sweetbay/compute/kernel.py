@@ -34,6 +34,11 @@ def summing_kernel(function: Function) -> Function:
     return _compile(function, {"contract", "reassoc"})
 
 
+def step(function: Function) -> Function:
+    """Part of a kernel's inner loop, which is compiled into it. Passing several arrays costs more than the step."""
+    return _compile(function, {"contract"}, forceinline=True, no_cpython_wrapper=True)
+
+
 class _QuickCache(FunctionCache):
     """Before it loads machine code, Numba imports its whole compiler and SciPy, a third of a second that only compiling
     needs. This leans on two private names, so `_compile` takes the ordinary cache if a release lacks them.
@@ -45,10 +50,9 @@ class _QuickCache(FunctionCache):
             return self._load_overload(signature, context)
 
 
-def _compile(function: Function, liberties: set[str]) -> Function:
-    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=liberties, no_cfunc_wrapper=True, _nrt=False)(
-        function
-    )
+def _compile(function: Function, liberties: set[str], **options: bool) -> Function:
+    options |= {"nogil": True, "no_cfunc_wrapper": True, "_nrt": False}
+    compiled = numba.njit(error_model="numpy", fastmath=liberties, **options)(function)
     with suppress(RuntimeError):  # Neither the install nor the home folder is writable, so each process compiles.
         if hasattr(FunctionCache, "_load_overload") and hasattr(compiled, "_cache"):
             compiled._cache = _QuickCache(function)

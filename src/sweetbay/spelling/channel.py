@@ -24,7 +24,7 @@ _ANY = 200.0
 @cache
 def _costs(margin: float, allowed: float) -> Array:
     paths = Costs().most_paths * (10 if margin > 4 else 1) // (1 if allowed == _ANY else 3)
-    return np.array(Costs(margin=int(margin * NAT), most_paths=paths, total_limit=int(allowed * NAT)))
+    return Costs(margin=int(margin * NAT), most_paths=paths, total_limit=int(allowed * NAT)).packed()
 
 
 class Candidate(NamedTuple):
@@ -48,11 +48,8 @@ class Channel:
         self.numbers, self._words = lexicon.numbers, lexicon.words
         self._word_costs = (-PRIOR_WEIGHT * lexicon.log_shares).data
         self._cheapest_split = _SPLIT + 2 * min(-PRIOR_WEIGHT * lexicon.log_shares.max() + 2, 5)
-        extra = (
-            {**rules_of_any_alphabet(lexicon.alphabet), **own_errors.costs(0.5, _SMOOTHING_OF_OWN_ERRORS)}
-            if rules
-            else {}
-        )
+        own = own_errors.costs(0.5, _SMOOTHING_OF_OWN_ERRORS)
+        extra = {**rules_of_any_alphabet(lexicon.alphabet), **own} if rules else {}
         meant, typed, costs = rules or ([], [], np.zeros(0))
         everything = [*meant, *(rule[0] for rule in extra)], [*typed, *(rule[1] for rule in extra)]
         self._table = RuleTable.of(*everything, np.append(costs, list(extra.values())), lexicon)

@@ -123,9 +123,8 @@ class Speller:
             raise ValueError(f"Ask for at least one suggestion, not {n}.")
         if not self._is_misspelt(word):
             return [Suggestion(word, 1.0)] * (word in self)
-        ranked = self._channel.candidates([spelled.key(word)], min(max(n, 20), _MOST_SUGGESTIONS), _SUGGESTION_MARGIN)[
-            0
-        ]
+        count = min(max(n, 20), _MOST_SUGGESTIONS)
+        (ranked,) = self._channel.candidates([spelled.key(word)], count, _SUGGESTION_MARGIN)
         chances = [math.exp(ranked[0].cost - candidate.cost) for candidate in ranked]
         return [
             Suggestion(spelled.dressed(c.text, word), p / sum(chances))
