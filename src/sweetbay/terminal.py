@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 # Control characters, line breaks, the marks that reorder text, and lone surrogates.
@@ -19,6 +19,11 @@ def printable(value: object, most: int | None = None) -> str:
     text = str(value)
     text = text if most is None or len(text) <= most else text[: most - 1] + "…"
     return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def listed(names: Collection[str]) -> str:
+    """The first few, quoted, for a message."""
+    return ", ".join(map(repr, list(names)[:20])) + ", ..." * (len(names) > 20)
 
 
 def safe_json(value: object, indent: int | None = None) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 
 from sweetbay.columns.frames import as_column, as_frame, is_arrow
 from sweetbay.compute.kernel import Array
+from sweetbay.terminal import listed
 from sweetbay.text.spans import Texts
 
 Chunk = Texts | Sequence[str]
@@ -25,15 +26,12 @@ def as_documents(data: Any) -> Any:
         raise ValueError("Iterable over raw text documents expected, string object received. Pass [text] for one text.")
     if (frame := as_frame(data)) is not None:
         if len(frame.columns) != 1:
-            names = ", ".join(map(repr, frame.columns))
+            names = listed(frame.columns)
             raise ValueError(f"Expected one column of text, got a table with the columns {names}. Pass one of them.")
         data = frame.get_column(frame.columns[0])
     column = as_column(data)
-    return (
-        column.tolist()
-        if isinstance(column, np.ndarray) and column.ndim == 1 and column.dtype.kind in "OUST"
-        else column
-    )
+    has_objects = isinstance(column, np.ndarray) and column.ndim == 1 and column.dtype.kind in "OUST"
+    return column.tolist() if has_objects else column
 
 
 def each(documents: Any) -> Iterable[Any]:

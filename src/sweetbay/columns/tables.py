@@ -10,6 +10,7 @@ import pyarrow as pa
 from narwhals.dependencies import is_into_series, is_pandas_like_series
 
 from sweetbay.columns.frames import as_frame, is_missing
+from sweetbay.terminal import listed
 from sweetbay.text.spans import Texts
 
 ONE_TEXT = "text"  # The name of the one column of a list of texts.
@@ -65,7 +66,7 @@ def without_label(data: Any, label: str) -> tuple[Table, Any]:
     """The other columns, and the label's."""
     table = as_table(data)
     if (name := str(label) if table.named else f"x{label}") not in table.columns:
-        raise ValueError(f"There is no label column {label!r}. The columns: {', '.join(map(repr, table.columns))}.")
+        raise ValueError(f"There is no label column {label!r}. The columns: {listed(table.columns)}.")
     return table._replace(columns={n: c for n, c in table.columns.items() if n != name}), table.columns[name]
 
 

@@ -18,6 +18,7 @@ at: Any = np.uint64
 # Inside a kernel these are the machine's own numbers, which mix freely with Python's.
 as_int: Any = np.int64
 as_float: Any = np.float64
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # For hashes: multiplying by it spreads every bit into the high ones.
 
 
 def kernel(function: Function) -> Function:

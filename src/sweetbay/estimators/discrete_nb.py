@@ -9,7 +9,7 @@ import numpy as np
 from sweetbay.compute.kernel import Array
 from sweetbay.estimators import parameters as p
 from sweetbay.estimators.naive_bayes import Batch, NaiveBayes, Scorer, check_prior, checked_table, shares
-from sweetbay.likelihoods import multinomial
+from sweetbay.likelihoods import linear, multinomial
 
 _LEAST_ALPHA = 1e-10
 
@@ -89,7 +89,7 @@ class TermCountNB(DiscreteNB):
         )
 
     def _scorer(self, X: Any, log_prior: Array) -> Scorer:
-        return multinomial.scorer(X, self._term_table(X), log_prior)
+        return linear.scorer(X, self._term_table(X), log_prior)
 
 
 def without_residue(counts: Array) -> Array:

@@ -42,14 +42,10 @@ def sniff(block: bytes, separators: Iterable[str]) -> Dialect:
     quotes = ['"', None] if b'"' in block[:_SAMPLE_SIZE] else ['"']
     best, best_score = None, 0.0
     for separator in separators:
-        single = (
-            sum(line.count(f"'{separator}") and line.count(f"{separator}'") > 0 for line in sample[:50])
-            > len(sample[:50]) / 2
-        )
-        for quote in ["'"] * bool(single) + quotes:
-            if (score := _regularity(Dialect(separator, quote), sample)) > best_score + 0.002 * (
-                quote is None and separator != "\t"
-            ):
+        in_apostrophes = [f"'{separator}" in line and f"{separator}'" in line for line in sample[:50]]
+        for quote in ["'"] * (sum(in_apostrophes) > len(in_apostrophes) / 2) + quotes:
+            handicap = 0.002 * (quote is None and separator != "\t")
+            if (score := _regularity(Dialect(separator, quote), sample)) > best_score + handicap:
                 best, best_score = Dialect(separator, quote), score
     if best is not None and best_score > 0.5:
         return best

@@ -63,9 +63,8 @@ def _read_text(source: Source, parts: Iterator[bytes]) -> Batches:
     is_array = bool(_JSON_ARRAY.match(first))
     if is_array or _JSON_LINES.match(first) or suffixes & {".jsonl", ".ndjson", ".json"}:
         return read_json(source, chain([first], parts), is_array)
-    if FASTTEXT_LABEL.search(first[:100_000].lstrip().partition(b"\n")[0].decode(errors="replace")) and not suffixes & {
-        ".csv"
-    }:
+    first_line = first[:100_000].lstrip().partition(b"\n")[0].decode(errors="replace")
+    if ".csv" not in suffixes and FASTTEXT_LABEL.search(first_line):
         return read_fasttext(source, chain([first], parts))
     return read_delimited(source, first, parts)
 
@@ -105,10 +104,8 @@ def _read_folder(source: Source) -> Batches:
             raise source.error(f": {path} is not text in {encoding}. Remove it, or pass --encoding.") from None
 
     for texts in batches(map(text_of, paths), limits.BATCH_SIZE):
-        these, paths = (
-            [Path(str(path).encode(errors="replace").decode()) for path in paths[: len(texts)]],
-            paths[len(texts) :],
-        )
+        these = [Path(str(path).encode(errors="replace").decode()) for path in paths[: len(texts)]]
+        paths = paths[len(texts) :]
         columns = {"text": texts, "label": [path.parts[0] if len(path.parts) > 1 else "" for path in these]}
         names = {"file": list(map(Path.as_posix, these))} if source.options.with_file_names else {}
         yield pa.table({name: to_arrow(cells) for name, cells in (names | columns).items()})

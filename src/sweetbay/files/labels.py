@@ -14,6 +14,7 @@ from sweetbay.columns.tables import to_arrow
 from sweetbay.compute.kernel import Array
 from sweetbay.files.source import Source, folded
 from sweetbay.model.cells import plain
+from sweetbay.terminal import listed
 
 _LABEL_NAMES = [
     {"label", "labels"},
@@ -46,10 +47,6 @@ def obvious_label(source: Source, table: pa.Table) -> str:
     return candidates[0]
 
 
-def listed(names: list[str]) -> str:
-    return ", ".join(map(repr, names[:15])) + ", ..." * (len(names) > 15)
-
-
 def same_class(labels: list[Any], known: list[Any]) -> list[Any]:
     """The labels as the known ones spell them, unless that would join two of them."""
     spellings = {_key(label): label for label in known if isinstance(label, str)}
@@ -75,13 +72,13 @@ class Classes:
         keys = [key for cell in column[:200].to_pylist() if cell is not None and (key := _key(_spelled(cell)))]
         return sum(key in self._classes for key in keys) / len(keys) if keys else np.inf
 
-    def read(self, source: Source, column: pa.ChunkedArray, na_is_missing: bool = False) -> tuple[Array, Array]:
+    def read(self, source: Source, column: pa.ChunkedArray) -> tuple[Array, Array]:
         """Which rows have a label, and their labels."""
         values, codes = encode(plain(to_arrow(column)))
         spellings = list(map(_spelled, values.tolist()))
         counts = Counter[str]()
         for spelling, count in zip(spellings, np.bincount(codes + 1, minlength=len(values) + 1)[1:], strict=True):
-            if _key(spelling) not in _NO_LABEL and not (na_is_missing and spelling == "NA"):
+            if _key(spelling) not in _NO_LABEL:
                 counts[spelling] += count
         if self._type is None and counts:
             keys = set(map(_key, counts))

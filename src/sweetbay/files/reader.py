@@ -16,11 +16,12 @@ from sweetbay.columns.tables import as_table, stacked
 from sweetbay.compute.kernel import Array
 from sweetbay.files.conversion import Conversion
 from sweetbay.files.formats import files_in, read_batches
-from sweetbay.files.labels import Classes, find_column, listed, obvious_label
+from sweetbay.files.labels import Classes, find_column, obvious_label
 from sweetbay.files.source import Options, Source, folded
 from sweetbay.model import schema
 from sweetbay.model.cells import is_string
 from sweetbay.model.model import Model
+from sweetbay.terminal import listed
 from sweetbay.text.decoding import check_encoding
 
 

@@ -12,6 +12,7 @@ import python_calamine
 from sweetbay.columns.tables import to_arrow
 from sweetbay.files.layout import ROWS_TO_LOOK_AT, find_layout
 from sweetbay.files.source import Batches, Source, folded
+from sweetbay.terminal import listed
 
 _MOST_UNPACKED_BYTES = 1 << 31
 
@@ -40,16 +41,16 @@ def read_workbook(source: Source, file: BufferedReader) -> Batches:
 def _choose_sheet(source: Source, workbook: Any, is_xlsx: bool) -> Any:
     """The one asked for, or the one that is far larger than the others, which then are notes."""
     open_sheet = partial(workbook.get_sheet_by_name, load_merged_cells=is_xlsx)
-    listed = ", ".join(map(repr, workbook.sheet_names))
+    names = listed(workbook.sheet_names)
     if (wanted := source.options.sheet) is not None:
         if not (found := [name for name in workbook.sheet_names if folded(name) == folded(wanted)]):
-            raise source.error(f" has no sheet {wanted!r}. Its sheets: {listed}.")
+            raise source.error(f" has no sheet {wanted!r}. Its sheets: {names}.")
         return open_sheet(found[0])
     shown = python_calamine.SheetTypeEnum.WorkSheet, python_calamine.SheetVisibleEnum.Visible
     sheets = [open_sheet(s.name) for s in workbook.sheets_metadata if (s.typ, s.visible) == shown]
     sizes = sorted((sheet.height * sheet.width for sheet in sheets), reverse=True)
     if not sheets or (len(sheets) > 1 and sizes[1] * 4 > sizes[0]):
-        raise source.error(f" has the sheets {listed}. Choose one with --sheet.")
+        raise source.error(f" has the sheets {names}. Choose one with --sheet.")
     return max(sheets, key=lambda sheet: sheet.height * sheet.width)
 
 

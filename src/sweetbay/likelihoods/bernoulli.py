@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from sweetbay.compute.kernel import Array, at, kernel
+from sweetbay.compute.kernel import GOLDEN, Array, at, kernel
 from sweetbay.compute.threads import in_threads, split
-from sweetbay.likelihoods import multinomial
+from sweetbay.likelihoods import linear, multinomial
 
 _MEMO_BITS = 12
-_ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 def log_probabilities(counts: Array, rows: Array, alpha: Array) -> Array:
@@ -40,13 +39,13 @@ def scorer(X: Any, table: Array, log_prior: Array, threshold: float | None) -> C
     required = (table >= 0).astype(np.float64) if any(certainties) else None
     needed = None if required is None else required.sum(0)
 
-    add_odds = multinomial.scorer(X, odds, offset, threshold)
+    add_odds = linear.scorer(X, odds, offset, threshold)
 
     def score(block: slice, out: Array) -> None:
         add_odds(block, out)
         if required is not None and needed is not None:
             surplus = np.empty_like(out)
-            multinomial.score(X, block, required, -needed, surplus, threshold)
+            linear.score(X, block, required, -needed, surplus, threshold)
             out[surplus < 0] = -np.inf
 
     return score
@@ -61,7 +60,7 @@ def _log_odds(table: Array, bits: Array, memo: Array, odds: Array, absent: Array
     certain = 0
     for term in range(len(table)):
         for c in range(len(absent)):
-            log_p, slot = table[term, c], at(bits[term, c] * _ODD >> np.uint64(64 - _MEMO_BITS))
+            log_p, slot = table[term, c], at(bits[term, c] * GOLDEN >> np.uint64(64 - _MEMO_BITS))
             if log_p >= 0:
                 odds[term, c] = 0.0
                 certain += 1

@@ -10,7 +10,7 @@ import scipy.sparse as sp
 
 from sweetbay.compute.kernel import Array, at, kernel, summing_kernel
 from sweetbay.compute.threads import in_threads
-from sweetbay.likelihoods import blocks, multinomial
+from sweetbay.likelihoods import blocks, linear
 
 _TOO_LARGE = "Input X contains infinity or a value too large for dtype('float64')."
 _VARIANCE_FLOOR = 1e-9  # Stands in for a variance of 0, as a share of the column's spread.
@@ -85,10 +85,8 @@ def _count_dense(X: Array, labels: Array, weights: Array, classes: int) -> Momen
 def _count_sparse(X: Any, labels: Array, weights: Array, classes: int) -> Moments:
     """The moments of the stored cells, merged with those of the zeros."""
     shape, lengths = (classes, X.shape[1]), np.diff(X.indptr)
-    cells, cell_weights = (
-        np.repeat(labels.astype(np.int64) * shape[1], lengths) + X.indices,
-        np.repeat(weights, lengths),
-    )
+    cells = np.repeat(labels.astype(np.int64) * shape[1], lengths) + X.indices
+    cell_weights = np.repeat(weights, lengths)
 
     def total(values: Array) -> Array:
         return np.bincount(cells, values, shape[0] * shape[1]).reshape(shape).astype(np.float64, copy=False)
@@ -136,7 +134,7 @@ def _sparse_scorer(X: Any, curves: Array, log_prior: Array) -> Callable[[slice, 
         out += all_zero
         correction = np.empty_like(out)
         for matrix, table in terms:
-            multinomial.score(matrix, block, table, nothing, correction)
+            linear.score(matrix, block, table, nothing, correction)
             with np.errstate(invalid="ignore"):
                 out += correction
 

@@ -9,12 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sweetbay.compute.intrinsics import mix
-from sweetbay.compute.kernel import Array, as_int, at, kernel
+from sweetbay.compute.kernel import GOLDEN, Array, as_int, at, kernel
 from sweetbay.compute.searching import count_up_to
 
 MOST_BUCKETS = 2048
 _SIGN = np.uint64(1 << 63)
-_ODD = np.uint64(0x9E3779B97F4A7C15)
 _LARGEST = float(np.finfo(float).max)
 _GLANCE = 4 * MOST_BUCKETS
 
@@ -130,7 +129,7 @@ def _buckets(values: Array, shift: int, keys: Array, slots: Array, codes: Array)
             codes[i] = -1
             continue
         key = _in_order(values[i]) >> np.uint64(shift)
-        slot = mix(key, _ODD) * _ODD >> np.uint64(32) & wrap
+        slot = mix(key, GOLDEN) * GOLDEN >> np.uint64(32) & wrap
         while slots[slot] >= 0 and keys[at(slots[slot])] != key:
             slot = (slot + np.uint64(1)) & wrap
         if slots[slot] < 0:

@@ -28,9 +28,8 @@ class _Ids(dict[str, int]):
     def __missing__(self, token: str) -> int:
         if len(self) > _MOST_REMEMBERED:
             self.clear()
-        self[token] = number = (
-            int.from_bytes(blake2b(token.encode("utf-8", "surrogatepass"), digest_size=8).digest()) >> 1
-        )
+        digest = blake2b(token.encode("utf-8", "surrogatepass"), digest_size=8).digest()
+        self[token] = number = int.from_bytes(digest) >> 1
         return number
 
 
@@ -55,9 +54,9 @@ def evidence_in(raw: bytes) -> Evidence:
     fields, parts = mime.parse(envelope.canonical(raw[: 4 * mime.MOST_BYTES]))
     tagged, words = list[str](), list[str]()
     for name, value in fields:
-        tagged += _in_field(
-            name, "" if name in _WHEN else value.rpartition(";")[0] or value if name == "received" else value
-        )
+        if name == "received":  # Its date follows the last semicolon.
+            value = value.rpartition(";")[0] or value
+        tagged += _in_field(name, "" if name in _WHEN else value)
     for part in parts:
         tagged += [
             f"part:{part.kind[:_LONGEST]}",

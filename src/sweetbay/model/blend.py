@@ -73,11 +73,7 @@ def log_shares(rows: Array) -> Array:
 def _pull(counts: Counts, slots: dict[str, Array], held_out: FoldScores, rows: int, offsets: int) -> softmax.Pull:
     """Toward plain naive Bayes. A table's columns pay for straying from the weight that they share."""
     width = held_out.scores.shape[2]
-    centre, stiffness, floor = (
-        np.zeros(width + offsets),
-        np.full(width + offsets, _OFFSET),
-        np.full(width + offsets, -np.inf),
-    )
+    centre, stiffness, floor = (np.full(width + offsets, value) for value in (0.0, _OFFSET, -np.inf))
     some = held_out.scores[:: len(held_out.scores) // 1000 + 1].astype(np.float64)
     spread = (some - some.mean(1, keepdims=True)).var((0, 1))
     of_cells = np.zeros(len(centre), bool)

@@ -101,11 +101,8 @@ def hours_of_the_week(column: Any, day_first: bool | None = None) -> Array:
 
 def part(cells: Cells, rows: slice) -> Cells:
     if isinstance(cells, Coded):
-        return (
-            cells._replace(codes=cells.codes[rows])
-            if cells.values.size <= rows.stop - rows.start
-            else take(cells, rows)
-        )
+        few_values = cells.values.size <= rows.stop - rows.start
+        return cells._replace(codes=cells.codes[rows]) if few_values else take(cells, rows)
     return cells.part(rows) if isinstance(cells, Texts) else cells[rows]
 
 

@@ -34,33 +34,24 @@ def estimate(counts: Counts, sample: Sample, held_out: FoldScores, tuned: blend.
         theta = np.zeros(some.scores.shape[2], np.float32)
         for name in columns:
             theta[slots[name]] = weights.weights.get(name, counts.views[name].plain_weights)
-        used = np.flatnonzero(theta)
-        logits = np.einsum(
-            "rck,k->rc",
-            some.scores if len(columns) > 1 else some.scores[:, :, used],
-            theta if len(columns) > 1 else theta[used],
-        )
+        used = np.flatnonzero(theta) if len(columns) == 1 else slice(None)
+        logits = np.einsum("rck,k->rc", some.scores[:, :, used], theta[used])
         logits = logits + weights.offsets_of(counts.classes)[some.candidates] * some.telling[:, None]
-        return float(
-            (some.copies * some.fair)[_wins(logits + blend.log_shares(counts.rows)[some.candidates], some)].sum()
-        )
+        wins = _wins(logits + blend.log_shares(counts.rows)[some.candidates], some)
+        return float((some.copies * some.fair)[wins].sum())
 
     # The rows being judged are in the counts behind the other rows' scores. With few rows that leaks, so those scores
     # are made again without them.
-    pairs = (
-        list(combinations(range(_REFITS), 2))
-        if tuned.rows and len(held_out.folds) < _FEW_ROWS and held_out.folds.max() >= _REFITS
-        else []
-    )
-    again = (
-        score_groups(counts, sample, lambda folds: [np.isin(folds % _REFITS, pair) for pair in pairs]) if pairs else []
-    )
+    leaks = tuned.rows and len(held_out.folds) < _FEW_ROWS and held_out.folds.max() >= _REFITS
+    again = {}
+    if leaks:
+        pairs = list(combinations(range(_REFITS), 2))
+        groups = score_groups(counts, sample, lambda folds: [np.isin(folds % _REFITS, pair) for pair in pairs])
+        again = dict(zip(pairs, groups, strict=True))
 
     def judge(part: int) -> float:
         inside = held_out.folds % _REFITS == part
-        others = (
-            join([scores for pair, scores in zip(pairs, again, strict=True) if part in pair]) if pairs else held_out
-        )
+        others = join([scores for pair, scores in again.items() if part in pair]) if leaks else held_out
         refitted = blend.tune(counts, others.take(np.flatnonzero(others.folds % _REFITS != part)), start=tuned)
         return right(held_out.take(np.flatnonzero(inside)), refitted, list(slots))
 

@@ -13,6 +13,7 @@ from sweetbay.columns import spellings
 from sweetbay.columns.documents import arrow_texts
 from sweetbay.columns.tables import ONE_TEXT, Table, is_numeric, to_arrow
 from sweetbay.model import cells
+from sweetbay.terminal import listed
 from sweetbay.text import tokens
 from sweetbay.text.spans import Texts
 
@@ -65,7 +66,7 @@ def check_kinds(kinds: Mapping[Any, str]) -> dict[str, str]:
 def check_names(given: Mapping[str, str], table: Table) -> Mapping[str, str]:
     """The kinds that were given for the first table. A list of strings is text, whatever it looks like."""
     if unknown := [name for name in given if name not in table.columns]:
-        raise ValueError(f"There is no column {unknown[0]!r} to give a kind to. The columns: {_listed(table.columns)}.")
+        raise ValueError(f"There is no column {unknown[0]!r} to give a kind to. The columns: {listed(table.columns)}.")
     return {ONE_TEXT: TEXT, **given} if list(table.columns) == [ONE_TEXT] and not table.named else given
 
 
@@ -91,12 +92,12 @@ def match(table: Table, kinds: Mapping[str, str], named: bool) -> dict[str, Any]
             return {needed[0]: table.columns[ONE_TEXT]}
         raise ValueError(
             f"X has {len(table.columns)} features, but Classifier is expecting {len(kinds)} features as input: "
-            f"{_listed(kinds)}. One row of a table is table.iloc[[i]]."
+            f"{listed(kinds)}. One row of a table is table.iloc[[i]]."
         )
     if table.sparse and table.columns.keys() <= kinds.keys():
         return {name: table.columns.get(name, [None] * table.rows) for name in kinds}
     if missing := [name for name in needed if name not in table.columns]:
-        raise ValueError(f"The model needs the column {missing[0]!r}. The table has {_listed(table.columns)}.")
+        raise ValueError(f"The model needs the column {missing[0]!r}. The table has {listed(table.columns)}.")
     return {name: table.columns[name] for name in kinds if name in table.columns}
 
 
@@ -125,10 +126,6 @@ def check_useful(kinds: Mapping[str, str]) -> None:
 
 def read(name: str, kind: str, column: Any) -> cells.Cells:
     return _naming(name, f" as {_EXACT[kind][0]}", _EXACT[kind][1], column)
-
-
-def _listed(names: Mapping[str, Any]) -> str:
-    return ", ".join(map(repr, list(names)[:20])) + ", ..." * (len(names) > 20)
 
 
 def _naming(name: str, manner: str, function: Callable[..., Any], *arguments: Any) -> Any:

@@ -36,15 +36,8 @@ def fit(held_out: FoldScores, log_shares: Array, pull: Pull, theta: Array, cold:
         def measure_part(part: slice) -> tuple[float, Array, Array]:
             gradient, curvature = np.zeros(len(theta)), np.zeros((len(theta), len(theta)))
             given = held_out.scores[part], held_out.candidates[part], base[part], held_out.copies[part]
-            loss = _measure(
-                *given,
-                theta,
-                np.empty(candidates),
-                np.empty(weights),
-                np.zeros((weights, _PENDING)),
-                gradient,
-                curvature,
-            )
+            scratch = np.empty(candidates), np.empty(weights), np.zeros((weights, _PENDING))
+            loss = _measure(*given, theta, *scratch, gradient, curvature)
             return loss, gradient, curvature
 
         loss, gradient, curvature = map(sum, zip(*in_threads(measure_part, parts), strict=True))
@@ -73,7 +66,8 @@ def _bounded_step(gradient: Array, curvature: Array, least: Array) -> Array:
     for _ in range(4 * len(step)):
         goal = np.where(free, 0, least)
         slope = gradient + (curvature * goal).sum(1)
-        goal[free] = _solve(curvature[np.ix_(free, free)], -slope[free])
+        _cholesky_solve(curvature[np.ix_(free, free)], solution := -slope[free])
+        goal[free] = solution
         if len(beyond := np.flatnonzero(goal < least)):
             reach = (least - step)[beyond] / (goal - step)[beyond]
             step, free[beyond[reach.argmin()]] = step + reach.min() * (goal - step), False
@@ -83,11 +77,6 @@ def _bounded_step(gradient: Array, curvature: Array, least: Array) -> Array:
             break
         free[slope.argmin()] = True
     return step
-
-
-def _solve(matrix: Array, vector: Array) -> Array:
-    _cholesky_solve(matrix, vector)
-    return vector
 
 
 @summing_kernel

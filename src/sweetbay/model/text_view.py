@@ -73,10 +73,8 @@ class TextView(View):
         distinct, known = np.zeros((2, 3, cells.size), np.int64)
         for i, (table, terms) in enumerate(self.number(words, learn=False)):
             found = postings(*terms, len(table.vocabulary))
-            distinct[i], known[i] = (
-                found.distinct,
-                term_scores.score(table.counts, self.texts, found, held_out, scores[i]),
-            )
+            distinct[i] = found.distinct
+            known[i] = term_scores.score(table.counts, self.texts, found, held_out, scores[i])
         both, codes = np.empty((cells.size, 2 * scores.size // max(cells.size, 1))), np.empty(cells.size, np.int32)
         _with_lengths(scores, distinct, known, both, codes)
         return Evidence(both.reshape(cells.size, len(self.plain_weights), self._classes), codes)

@@ -116,11 +116,8 @@ class Channel:
                 if (number := find(word[start:end])) is not None:
                     # Short rare words can spell anything, so a pair that was never seen pays for each of its own.
                     fit = self.context.affinity(head.last, number)
-                    scraps = (
-                        0
-                        if fit > 0
-                        else sum(max(self._word_costs[n] - 2.2 * len(self._words[n]), 0) for n in (head.last, number))
-                    )
+                    rarities = (self._word_costs[n] - 2.2 * len(self._words[n]) for n in (head.last, number))
+                    scraps = 0 if fit > 0 else sum(max(rarity, 0) for rarity in rarities)
                     cost = head.cost + _SPLIT + self._word_costs[number] - _CONTEXT_WEIGHT * fit + scraps
                     if cost < ceiling and (end not in best or cost < best[end].cost):
                         best[end] = Candidate(

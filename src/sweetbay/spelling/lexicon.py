@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from sweetbay.compute.kernel import Array, as_int, at, kernel
+from sweetbay.compute.kernel import GOLDEN, Array, as_int, at, kernel
 from sweetbay.storage import stored
 
 END, START, FOREIGN, FIRST_LETTER = 0, 1, 2, 3
@@ -124,7 +124,7 @@ class Lexicon:
 @kernel
 def extended(gram: np.uint64, symbol: int) -> np.uint64:
     """The hash of a run of symbols, with one more before it. The empty run is 0."""
-    return ((gram ^ gram >> np.uint64(29)) + np.uint64(symbol + 1)) * np.uint64(0x9E3779B97F4A7C15)
+    return ((gram ^ gram >> np.uint64(29)) + np.uint64(symbol + 1)) * GOLDEN
 
 
 @kernel

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sweetbay.compute.intrinsics import count_ones
-from sweetbay.compute.kernel import Array, as_int, at, kernel, step
+from sweetbay.compute.kernel import GOLDEN, Array, as_int, at, kernel, step
 from sweetbay.compute.searching import count_up_to
 from sweetbay.compute.threads import TASK_WORK, in_threads, split
 from sweetbay.spelling.errors import RuleTable
@@ -141,7 +141,7 @@ def _note(found: Array, count: int, total: int, number: int, spent: int) -> int:
 def _was_seen(seen: Array, seen_costs: Array, path: int) -> bool:
     """Whether this round, whose number is `seen[-1]`, has been at the path's node and position for no more."""
     key = path >> 16 & 0xFFFFFFFFF | seen[-1] << 36
-    slot = np.uint64(key) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - _SEEN_BITS)
+    slot = np.uint64(key) * GOLDEN >> np.uint64(64 - _SEEN_BITS)
     if seen[slot] == key and seen_costs[slot] <= path & 0xFFFF:
         return True
     seen[slot], seen_costs[slot] = key, path & 0xFFFF

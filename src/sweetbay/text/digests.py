@@ -3,11 +3,11 @@
 import numpy as np
 
 from sweetbay.compute.intrinsics import load8, mix
-from sweetbay.compute.kernel import Array, at, kernel
+from sweetbay.compute.kernel import GOLDEN, Array, at, kernel
 from sweetbay.text.scanner import Terms
 from sweetbay.text.spans import Texts
 
-_ODD, _OTHER = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD1B54A32D192ED03)
+_OTHER = np.uint64(0xD1B54A32D192ED03)
 
 
 def digests(terms: Terms) -> Array:
@@ -26,7 +26,7 @@ def add_digests(bits: Array, salt: np.uint64, hashes: Array) -> None:
     """Fold one column into the rows' hashes. The order of columns does not matter, and 0 adds nothing."""
     for i in range(len(hashes)):
         if bits[i]:
-            hashes[i] += mix(mix(bits[i] ^ salt, _ODD), _OTHER)
+            hashes[i] += mix(mix(bits[i] ^ salt, GOLDEN), _OTHER)
 
 
 @kernel
@@ -36,6 +36,6 @@ def _hash_rows(data: Array, bounds: Array, indptr: Array, hashes: Array) -> None
         for term in range(indptr[row], indptr[row + 1]):
             i, end = bounds[at(term), 0], bounds[at(term), 1]
             while i < end:
-                state = mix(state ^ load8(data, i) << np.uint64(8 * max(8 - (end - i), 0)), _ODD) + _OTHER
+                state = mix(state ^ load8(data, i) << np.uint64(8 * max(8 - (end - i), 0)), GOLDEN) + _OTHER
                 i += 8
         hashes[row] = state

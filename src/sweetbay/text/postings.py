@@ -14,13 +14,12 @@ _SUBLINEAR = 1 + np.log(np.maximum(np.arange(256.0), 1))
 
 
 class Postings(NamedTuple):
-    """Three arrays in order of term, then two with a number for each row."""
+    """Three arrays in order of term, then one with a number for each row."""
 
     terms: Array
     rows: Array
     weights: Array  # 1 + log(count), scaled so that a row's weights have the L2 norm `UNIT`.
     distinct: Array  # The row's distinct terms. Each occurrence of an unknown term counts as one, here and in the norm.
-    known: Array
 
 
 def postings(ids: Array, indptr: Array, width: int) -> Postings:
@@ -31,7 +30,7 @@ def postings(ids: Array, indptr: Array, width: int) -> Postings:
     passes = -(-bits // min(DIGIT_BITS, max(size.bit_length(), 4)))
     scratch = np.empty((2, size + 1), np.uint64), np.empty(1 << DIGIT_BITS, np.int64)
     count = _postings(ids, indptr, passes, -(-bits // passes), *scratch, entries, per_row)
-    return Postings(entries[0, :count], entries[1, :count], entries[2, :count], per_row[0], per_row[1])
+    return Postings(entries[0, :count], entries[1, :count], entries[2, :count], per_row[0])
 
 
 @kernel

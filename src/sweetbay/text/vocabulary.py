@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from sweetbay.compute.intrinsics import load8, mix, prefetch, store8
-from sweetbay.compute.kernel import Array, as_int, at, kernel
+from sweetbay.compute.kernel import GOLDEN, Array, as_int, at, kernel
 from sweetbay.text.ordering import byte_order
 from sweetbay.text.spans import PADDING, Spans, Texts
 
@@ -18,7 +18,6 @@ _INLINE = 11
 _BATCH = 128  # Slots are prefetched for this many terms, and then probed.
 _LOW_BYTES = np.array([(1 << 8 * n) - 1 for n in range(9)], np.uint64)
 _LOW_HALF = np.uint64(0xFFFFFFFF)
-_ODD = np.uint64(0x9E3779B97F4A7C15)
 _HUGE = 1 << 23
 _MOST_TERMS = 2**30
 
@@ -132,7 +131,7 @@ def _unpickle(data: Array, offsets: Array) -> Vocabulary:
 @kernel
 def _home(head: np.uint64, tag: np.uint64, seed: np.uint64, other_seed: np.uint64, slots: int) -> np.uint64:
     """Where probing starts. The hash's high bits choose, so a table keeps its order when it grows."""
-    return (mix(head ^ seed, tag ^ other_seed) * _ODD >> np.uint64(32)) * np.uint64(slots) >> np.uint64(32)
+    return (mix(head ^ seed, tag ^ other_seed) * GOLDEN >> np.uint64(32)) * np.uint64(slots) >> np.uint64(32)
 
 
 @kernel
