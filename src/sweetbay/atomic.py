@@ -1,9 +1,10 @@
 """Write a file whole or not at all."""
 
+import errno
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO
@@ -11,26 +12,44 @@ from typing import BinaryIO
 _PREFIX = ".sweetbay-"
 
 
+def check_writable(path: str | os.PathLike[str]) -> Path | None:
+    """The file that writing would replace; None for a device or a pipe, which cannot be replaced."""
+    if Path(path).is_dir():
+        raise IsADirectoryError(errno.EISDIR, "It is a folder", os.fspath(path))
+    if Path(path).exists() and not Path(path).is_file():
+        return None
+    target = Path(os.path.realpath(path))
+    if not target.parent.is_dir():
+        raise FileNotFoundError(errno.ENOENT, "Its folder does not exist", os.fspath(path))
+    if not os.access(target.parent, os.W_OK):
+        raise PermissionError(errno.EACCES, "Its folder is not writable", os.fspath(path))
+    if target.exists() and not os.access(target, os.W_OK):
+        raise PermissionError(errno.EACCES, "It is write-protected", os.fspath(path))
+    return target
+
+
 @contextmanager
 def drafting(path: str | os.PathLike[str]) -> Iterator[Path]:
     """A name to write to. If the block ends well, that file takes the place of `path`, with its permissions."""
-    is_device = Path(path).exists() and not Path(path).is_file()  # Or a pipe. Neither can be replaced.
-    target = Path(path) if is_device else Path(path).resolve()
+    target = check_writable(path)
     try:
-        with TemporaryDirectory(prefix=_PREFIX, dir=None if is_device else target.parent) as folder:
+        with TemporaryDirectory(prefix=_PREFIX, dir=target and target.parent) as folder:
             (draft := Path(folder, "draft")).touch()
-            mode = (target if target.exists() else draft).stat().st_mode
+            before = (target if target and target.exists() else draft).stat()
             yield draft
             with draft.open("r+b") as file:
-                if is_device:
-                    with target.open("wb") as device:
+                if not target:
+                    with Path(path).open("wb") as device:
                         shutil.copyfileobj(file, device)
                     return
                 os.fsync(file.fileno())
-            draft.chmod(mode)
+            for owner in (-1, before.st_uid) if hasattr(os, "chown") else ():
+                with suppress(OSError):  # Only root may give a file away.
+                    os.chown(draft, owner, before.st_gid)
+            draft.chmod(before.st_mode & 0o777)
             draft.replace(target)
     except OSError as error:
-        if _PREFIX in str(error.filename):
+        if _PREFIX in str(error.filename) or error.errno == errno.ENOSPC:
             error.filename = os.fspath(path)
         raise
 

@@ -148,3 +148,17 @@ def test_arrays_have_numbered_columns():
 def test_mistakes_are_named(columns, X, message):
     with pytest.raises(ValueError, match=message):
         Classifier(columns=columns).fit(X, [0, 1])
+
+
+def test_periods_bins_and_short_durations_of_pandas():
+    y = np.arange(60) % 2
+    table = pd.DataFrame(
+        {
+            "day": pd.period_range("2024-01-01", periods=60, freq="D"),
+            "band": pd.cut(np.linspace(0, 1, 60), 4),
+            "took": pd.to_timedelta(y * 500 + 10, "ns"),
+        }
+    )
+    model = Classifier().fit(table, y)
+    assert model.columns_ == {"day": "date", "band": "category", "took": "number"}
+    assert model.score(table, y) == 1

@@ -185,3 +185,7 @@ def test_accuracy_on_the_public_sets(english, data):
         assert mean(english.correct(typed).lower() == meant for typed, meant in spelling_pairs(name)) >= least
     fixed, broken = fixed_and_broken(english.correct_text, spelling_pairs("bea4660"))
     assert (fixed >= 0.65, broken <= 0.002) == (True, True)
+
+
+def test_a_dropped_g_stays_and_a_word_before_an_ellipsis_is_checked():
+    assert Speller.english().correct_text("goin' to the libary...and back") == "goin' to the library...and back"

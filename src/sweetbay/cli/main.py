@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -92,6 +93,10 @@ def main() -> NoReturn:
             stream.reconfigure(errors="replace" if stream is sys.stdin else "backslashreplace")
     if "--cluster" not in " ".join(sys.argv):
         sys.meta_path.insert(0, _WithoutPandas())
+    if sys.argv[1:2] != ["spam"]:  # Leave as an error does, so that no draft of a file stays behind.
+        for name in {"SIGTERM", "SIGHUP"} & set(dir(signal)):
+            if signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+                signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
     gc.set_threshold(200_000)  # Importing Numba makes many objects and no garbage.
     status = run(sys.argv[1:])
     for stream in filter(None, (sys.stdout, sys.stderr)):

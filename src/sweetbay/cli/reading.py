@@ -75,12 +75,13 @@ def with_progress(reader: "Reader", work: str) -> Iterator["Rows"]:
 
 def check_target(target: Path, *inputs: Path) -> None:
     """Fail before the work, not after it, and never write over what is being read."""
-    if target.is_dir() or not target.resolve().parent.is_dir():
-        raise ValueError(f"{target} is a folder." if target.is_dir() else f"The folder of {target} does not exist.")
+    from sweetbay.atomic import check_writable
+
+    real = check_writable(target)
     for path in inputs:
         if target.exists() and target.samefile(path):
             raise ValueError(f"{target} is being read, so it cannot be the output. Choose another name.")
-        if path.is_dir() and target.resolve().is_relative_to(path.resolve()):
+        if path.is_dir() and real and real.is_relative_to(path.resolve()):
             raise ValueError(f"{target} is inside the folder being read. Write it somewhere else.")
 
 

@@ -95,6 +95,8 @@ def to_arrow(column: Any) -> pa.Array:
     if is_pandas_like_series(column) and column.dtype != object:
         if column.dtype == "category" and column.cat.categories.dtype.name.startswith(("interval", "period")):
             column = column.cat.rename_categories(str)
+        elif column.dtype.name.startswith("period"):
+            column = column.dt.to_timestamp()
         return _or_as_strings(lambda: to_arrow(pa.array(column)), column)
     if hasattr(column, "to_arrow"):
         return to_arrow(column.to_arrow())

@@ -6,7 +6,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache, InTreeCacheLocator
 from numba.core.runtime import rtsys
 from numpy.typing import NDArray
 
@@ -40,21 +40,38 @@ def step(function: Function) -> Function:
     return _compile(function, {"contract"}, forceinline=True, no_cpython_wrapper=True)
 
 
+class _ReadOnlyLocator(InTreeCacheLocator):
+    """With no writable folder, what was compiled before the install became read-only still serves."""
+
+    def ensure_cache_path(self) -> None:
+        pass
+
+
+class _Locators(CompileResultCacheImpl):
+    _locator_classes = (*getattr(CompileResultCacheImpl, "_locator_classes", ()), _ReadOnlyLocator)
+
+
 class _QuickCache(FunctionCache):
     """Before it loads machine code, Numba imports its whole compiler and SciPy, a third of a second that only compiling
-    needs. This leans on two private names, so `_compile` takes the ordinary cache if a release lacks them.
+    needs. This leans on private names, so `_compile` takes the ordinary cache if a release lacks them.
     """
+
+    _impl_class = _Locators
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         rtsys.initialize(context)
         with suppress(OSError):
             return self._load_overload(signature, context)
 
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(signature, compiled)
+
 
 def _compile(function: Function, liberties: set[str], **options: bool) -> Function:
     options |= {"nogil": True, "no_cfunc_wrapper": True, "_nrt": False}
     compiled = numba.njit(error_model="numpy", fastmath=liberties, **options)(function)
-    with suppress(RuntimeError):  # Neither the install nor the home folder is writable, so each process compiles.
+    with suppress(RuntimeError):  # Numba found no folder, so each process compiles.
         if hasattr(FunctionCache, "_load_overload") and hasattr(compiled, "_cache"):
             compiled._cache = _QuickCache(function)
         else:

@@ -56,9 +56,8 @@ class Store:
                 raise StoreError(f"There is no database at {path}. Make one with: sweetbay spam learn")
             self._create()
         with self._explained():
-            self._db = sqlite3.connect(
-                f"{path.resolve().as_uri()}?mode=rw", _PATIENCE, isolation_level=None, check_same_thread=False, uri=True
-            )
+            uri = f"{path.resolve().as_uri()}?mode=rw"
+            self._db = sqlite3.connect(uri, timeout=_PATIENCE, isolation_level=None, check_same_thread=False, uri=True)
             application, version = (
                 self._db.execute(f"PRAGMA {name}").fetchone()[0] for name in ("application_id", "user_version")
             )

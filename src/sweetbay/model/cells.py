@@ -16,6 +16,7 @@ from sweetbay.compute.kernel import Array
 from sweetbay.text.spans import Texts
 
 HOURS_IN_A_WEEK = 7 * 24
+_TICKS_IN_A_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
 class Coded(NamedTuple):
@@ -74,8 +75,8 @@ def numbers(column: Any, decimal: str = ".") -> Array:
         if is_string(column):
             return _parse(column, partial(spellings.as_numbers, decimal=decimal), "a number")
         if pa.types.is_duration(column.type) or pa.types.is_time(column.type):
-            micro = pa.time64("us") if pa.types.is_time(column.type) else pa.duration("us")
-            return numbers(column.cast(micro, safe=False).cast(pa.int64())) / 1e6
+            ticks = column.cast(pa.int32() if column.type.bit_width == 32 else pa.int64())
+            return numbers(ticks) / _TICKS_IN_A_SECOND[column.type.unit]
         column = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
     values = np.ascontiguousarray(column, np.float64)
     return np.where(infinite, np.nan, values) if np.count_nonzero(infinite := np.isinf(values)) else values

@@ -27,6 +27,7 @@ _BYTES_TO_MEASURE = 1 << 20
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^(index|idx|row|nr|no|#|unnamed: \d+)\.?$)|[a-z]I[Dd]$|编号|序号")
 _ID = re.compile(r"(?i)[a-z#]{0,12}[-_/ ]?\d[\d-]*|(?=.*\d)[0-9a-f-]{8,}")
 _CODE_NAME = re.compile(r"(?i)(^|[\W_])(zip|zipcode|postcode|plz|(?<!of.)code)$")
+_INTERVAL = re.compile(r"[(\[][-+\w.]+, [-+\w.]+[)\]]")  # As pandas writes the bins of `cut`.
 _TEXT_NAME = re.compile(r"(?i)(^|[\W_])(text|notes?|body|message|description|review|comments?|subject|title)$")
 # Each exact kind, the kind that it is shown as, and its reader.
 _EXACT: dict[str, tuple[str, Callable[[Any], cells.Cells]]] = {
@@ -192,6 +193,8 @@ def _infer_strings(name: str, column: pa.Array, declared: bool) -> str:
     some = sorted(distinct)[:: len(distinct) // 500 + 1]
     if set(map(str.lower, some)) <= {"true", "false"}:
         return "boolean"
+    if all(map(_INTERVAL.fullmatch, some)):
+        return CATEGORY
     if not declared and sum(bool(re.search(r"\d", text[:12])) for text in some) > len(some) / 4:
         with suppress(UnicodeError):
             if kind := _infer_spelled(name, pa.array(strings, pa.large_string())):

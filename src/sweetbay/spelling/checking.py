@@ -106,6 +106,8 @@ def _allowed(text: str, start: int, word: _Unknown) -> float:
         return _NEVER
     if len(typed) < 6 and (text.endswith("-", 0, start) or text.startswith("-", end)):  # As in sci-fi.
         return _NEVER
+    if typed.endswith("in") and text.startswith(("'", "’"), end):  # As in goin'.
+        return _NEVER
     if typed[0].isupper():
         return _DOUBT - (_NAME_AT_START if typed.isupper() or words.starts_sentence(text, start) else _NAME)
     return word.allowed

@@ -9,7 +9,7 @@ from sweetbay.text import token_rule
 
 # A stretch between spaces that is an address, a path, a number or code, and is left alone.
 _NOT_PROSE = re.compile(
-    r"[\d_@/\\=<>{}`|~^#$%&+\xad\u200b\u2060\ufffd\ud800-\udfff]|\w[.:*‘′＇´]+\w|[\w\]]\(|\w\[|::|^\W*--?\w|^\.\w|\w-$"
+    r"[\d_@/\\=<>{}`|~^#$%&+\xad\u200b\u2060\ufffd\ud800-\udfff]|\w(?!\.{3}\w)[.:*‘′＇´]+\w|[\w\]]\(|\w\[|::|^\W*--?\w|^\.\w|\w-$"
 )
 _CODE = re.compile(
     r"^[ \t>*-]*(`{3,}|~{3,}).*?(?:^[ \t>]*\1|\Z)|`[^`\n]+`|(?<=\n\n)(?:(?: {4}|\t)[^\n]*\n?)+",
