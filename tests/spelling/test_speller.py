@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from benchmarks.datasets import fixed_and_broken, spelling_pairs
 from sweetbay import Speller
 from sweetbay.spelling.speller_file import ENGLISH
-from sweetbay.spelling.textbook import one_edit_away
 
 LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
@@ -137,7 +136,8 @@ def test_added_words_and_learned_errors_survive_saving_and_touch_no_other_spelle
     assert Speller.english().correct("lxst") != "last"
 
 
-def test_the_textbook_corrector_equals_the_set_based_one():
+@pytest.mark.parametrize(("alphabet_size", "top_count", "size"), [(5, 30, 150), (9, 1, 3000)])
+def test_the_textbook_corrector_equals_the_set_based_one(alphabet_size, top_count, size):
     def edits(word):
         cuts = [(word[:i], word[i:]) for i in range(len(word) + 1)]
         shorter = {a + b[1:] for a, b in cuts if b} | {a + b[1] + b[0] + b[2:] for a, b in cuts if b[1:]}
@@ -151,9 +151,9 @@ def test_the_textbook_corrector_equals_the_set_based_one():
         return min(known, key=lambda candidate: (-counts.get(candidate, 0), candidate))
 
     alphabet = LETTERS
-    assert (len(one_edit_away("something", LETTERS)), len(twice("something"))) == (494, 114_324)
-    alphabet, rng = "abcde", random.Random(0)
-    counts = {"".join(rng.choices(alphabet, k=rng.randint(1, 8))): rng.randint(1, 30) for _ in range(150)}
+    assert (len(edits("something")), len(twice("something"))) == (494, 114_324)
+    alphabet, rng = LETTERS[:alphabet_size], random.Random(0)
+    counts = {"".join(rng.choices(alphabet, k=rng.randint(1, 8))): rng.randint(1, top_count) for _ in range(size)}
     words = ["".join(rng.choices(alphabet, k=rng.randint(1, 9))) for _ in range(400)]
     assert Speller.from_counts(counts, error_model="edits").correct_many(words) == list(map(correct, words))
 

@@ -1,5 +1,7 @@
 """Number the distinct values of a column by hashing. Only the distinct values are then sorted."""
 
+from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -51,8 +53,13 @@ def sorted_union(*groups: Array) -> Array:
     """The distinct values of all groups. Numbers sort before strings."""
     if all(group.dtype != object for group in groups):
         return np.unique(np.concatenate(groups))
-    values = sorted({value for group in groups for value in group.tolist()}, key=_numbers_first)
+    distinct = dict.fromkeys(chain.from_iterable(group.tolist() for group in groups))
+    values = sorted(distinct, key=None if are_strings(distinct) else _numbers_first)
     return np.fromiter(values, object, len(values))
+
+
+def are_strings(values: Iterable[Any]) -> bool:
+    return set(map(type, values)) <= {str}
 
 
 def places(values: Array, among: Array) -> Array:
@@ -71,9 +78,8 @@ def _numbers_first(value: Any) -> tuple[bool, Any]:
 
 def _sorted(values: Array, codes: Array, used: Array | None = None) -> tuple[Array, Array]:
     """Drop unused and missing values, and sort the rest."""
-    present = (
-        np.array([not is_missing(value) for value in values], bool) if values.dtype == object else values == values
-    )
+    is_mixed = values.dtype == object and not are_strings(values)
+    present = np.array([not is_missing(value) for value in values], bool) if is_mixed else values == values
     kept = np.flatnonzero(present if used is None else present & used)
     distinct = sorted_union(values[kept])
     numbers = np.full(len(values), MISSING)

@@ -46,12 +46,27 @@ def tidy(cells: pa.Array) -> pa.Array:
     return pc.if_else(pc.match_substring_regex(cells, NO_VALUE), None, cells)
 
 
+def cast(cells: pa.Array, to: pa.DataType) -> pa.Array | None:
+    """The cells, if Arrow itself can read them all. That is many times faster than a pattern."""
+    try:
+        cells[:16].cast(to)  # Failing is slow, so fail early.
+        return cells.cast(to)
+    except pa.ArrowInvalid:
+        return None
+
+
 def matching(cells: pa.Array, pattern: str) -> Array:
+    if r"\pL" in pattern and pc.all(pc.string_is_ascii(cells)).as_py():  # That class takes a millisecond to compile.
+        pattern = pattern.replace(r"\pL", "[A-Za-z]")
     return pc.match_substring_regex(cells, pattern).fill_null(False).to_numpy(zero_copy_only=False)
 
 
 def as_numbers(cells: pa.Array, decimal: str) -> Reading:
     """Thousands marks, a currency and a unit are dropped, and (12) is -12."""
+    bare = cast(pc.replace_substring(cells, decimal, "."), pa.float64())
+    has_groups = decimal == "," and pc.any(pc.match_substring(cells, ".")).as_py()
+    if bare is not None and not has_groups and pc.all(pc.is_finite(bare)).as_py():
+        return Reading(bare.is_valid().to_numpy(zero_copy_only=False), bare.to_numpy(zero_copy_only=False))
     fits = matching(cells, _NUMBERS[decimal])
     finite = fits & matching(cells, r"\d")
     digits = pc.if_else(finite, pc.extract_regex(cells, r"(?P<d>[.,]?\d[\d.,'’ ]*(?:[eE][-+]?\d+)?)").field(0), None)
@@ -63,20 +78,20 @@ def as_numbers(cells: pa.Array, decimal: str) -> Reading:
 
 def units(cells: pa.Array) -> list[str]:
     """The distinct units and currencies of cells that are numbers."""
+    cells = cells.filter(matching(cells, r"[^\d.,]"))
     found = pc.replace_substring_regex(cells, r"[eE][-+]?\d+|[-+−()\d.,'’ ]|(?i:inf(inity)?)", "")
     return sorted(set(pc.unique(found).to_pylist()) - {None, ""})
 
 
 def as_dates(cells: pa.Array, day_first: bool) -> Reading:
     """Seconds since 1970 on the local clock. `day_first` settles 01/02/2024; other spellings settle themselves."""
+    if (iso := cast(cells, pa.timestamp("us"))) is not None:
+        seconds = iso.cast(pa.int64()).fill_null(0).to_numpy() // 1_000_000
+        return Reading(iso.is_valid().to_numpy(zero_copy_only=False), seconds.astype(np.float64))
     parts = pc.extract_regex(pc.utf8_lower(cells), _DATE)
     text: dict[str, Any] = {field.name: column for field, column in zip(parts.type, parts.flatten(), strict=True)}
     a, b, c, hour, minute, second = (_whole_numbers(text[name]) for name in ("a", "b", "c", "hour", "minute", "second"))
-    year_first, a_named, b_named = (
-        matching(text["a"], r"\d{4}"),
-        matching(text["a"], "[a-z]"),
-        matching(text["b"], "[a-z]"),
-    )
+    year_first, (a_named, b_named) = matching(text["a"], r"\d{4}"), (matching(text[name], "[a-z]") for name in "ab")
     day_leads = ~a_named & (b_named | matching(text["mark"], r"\.") | day_first)
     year = np.where(year_first, a, np.where(c >= 100, c, c + np.where(c < 69, 2000, 1900)))
     month, day = np.where(year_first | day_leads, b, a), np.where(year_first, c, np.where(day_leads, a, b))
@@ -93,7 +108,10 @@ def as_dates(cells: pa.Array, day_first: bool) -> Reading:
 
 def has_codes(cells: pa.Array) -> bool:
     """Leading zeros and very long numbers make a code."""
-    return bool(matching(cells, r"^\s*(0\d+|\d{16,})\s*$").any())
+    trimmed = pc.ascii_trim_whitespace(cells)
+    digits = trimmed.filter(pc.ascii_is_decimal(trimmed))
+    length = pc.binary_length(digits).to_numpy()
+    return bool(np.any((length > 15) | ((length > 1) & pc.starts_with(digits, "0").to_numpy(zero_copy_only=False))))
 
 
 def are_mostly_numbers(cells: pa.Array) -> bool:

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 import scipy.sparse as sp
 
-from sweetbay.columns.encoding import MISSING, places, sorted_union
+from sweetbay.columns.encoding import MISSING, are_strings, places, sorted_union
 from sweetbay.compute.kernel import Array
 from sweetbay.estimators import parameters as p
 from sweetbay.estimators.category_codes import Cells, as_codes, as_names, read_cells
@@ -93,7 +93,7 @@ class CategoricalNB(DiscreteNB):
             values, found = cells.distinct(j)
             if learning:
                 self._learn_names(j, values)
-            numbers = places(values, self._names[j]) if j in self._names else _numbers_among(values)
+            numbers = _find(values, self._names[j]) if j in self._names else _numbers_among(values)
             cells.codes[:, j] = as_codes(found, numbers)
         return cells.codes
 
@@ -101,6 +101,8 @@ class CategoricalNB(DiscreteNB):
         """Add to a column's values, and move its counts to their new places. Codes seen so far become names."""
         if not self.category_count_:
             self._names[column] = sorted_union(values)
+            return
+        if column in self._names and _find(values, self._names[column]).min(initial=0) != MISSING:
             return
         old = self.category_count_[column]
         used = np.arange(len(self._names[column])) if column in self._names else np.flatnonzero(old.any(0))
@@ -151,6 +153,14 @@ class CategoricalNB(DiscreteNB):
         if len(tables) != X.shape[1]:
             raise ValueError(f"feature_log_prob_ has {len(tables)} tables, but X has {X.shape[1]} features.")
         return categorical.scorer(X, tables, log_prior)
+
+
+def _find(values: Array, names: Array) -> Array:
+    """As `places`, but a few strings are found by bisection, without a look at every name."""
+    if 20 * len(values) >= len(names) or not are_strings([names[0], *values]):
+        return places(values, names)
+    found = np.minimum(names.searchsorted(values), len(names) - 1)
+    return np.where(names[found] == values, found, MISSING)
 
 
 def _numbers_among(names: Array) -> Array:

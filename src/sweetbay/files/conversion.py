@@ -1,7 +1,6 @@
 """Strings -> numbers and dates, one column at a time. What the first batch settles holds for the rest."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -64,15 +63,17 @@ class Conversion:
         return column
 
     def _parse(self, name: str, kind: str, column: pa.Array, rows: np.ndarray, patient: bool) -> pa.Array:
-        cells = spellings.tidy(column)
-        self.marks_missing_as_na |= bool(cells.null_count) and pc.any(pc.equal(column, "NA")).as_py()
         plainly = self.source.options.decimal == "." or (
             self.source.separator != ";" and self._habit(name, "decimal") != ","
         )
-        with suppress(pa.ArrowInvalid):
-            if plainly:
-                cells[:16].cast(pa.float64())  # Failing is slow, so fail early.
-                return _numbers(cells.cast(pa.float64()).to_numpy(zero_copy_only=False))
+        if plainly and (numbers := spellings.cast(column, pa.float64())) is not None:
+            return _numbers(numbers.to_numpy(zero_copy_only=False))
+        if kind == DATE and spellings.cast(column, pa.timestamp("us")) is not None:
+            return _timestamps(np.where(*spellings.as_dates(column, day_first=False), np.nan))
+        cells = spellings.tidy(column)
+        self.marks_missing_as_na |= bool(cells.null_count) and pc.any(pc.equal(column, "NA")).as_py()
+        if plainly and (numbers := spellings.cast(cells, pa.float64())) is not None:
+            return _numbers(numbers.to_numpy(zero_copy_only=False))
         if kind == DATE and not spellings.matching(cells.drop_null()[:1], r"^\d\d[.,]?\d{3}([.,]\d+)?$").any():
             return _timestamps(self._read(name, cells, rows, "day_first", spellings.as_dates, (True, False), patient))
         values = self._read(name, cells, rows, "decimal", spellings.as_numbers, (".", ","), patient)
@@ -132,6 +133,8 @@ def _looks_like(column: pa.Array) -> str | None:
     some = column.take(np.arange(0, len(column), len(column) // 2000 + 1))
     if (pc.mean(pc.binary_length(some)).as_py() or 0) > 60:
         return AS_WRITTEN
+    if (numbers := spellings.cast(some, pa.float64())) is not None and pc.all(pc.is_finite(numbers)).as_py():
+        return AS_WRITTEN if spellings.has_codes(column) else NUMBER
     if not len(cells := spellings.tidy(some).drop_null()) and not len(cells := spellings.tidy(column).drop_null()):
         return None
     if spellings.are_mostly_dates(cells):

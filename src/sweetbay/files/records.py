@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 import pyarrow as pa
@@ -12,6 +13,7 @@ from sweetbay.files.blocks import MOST_ROW_BYTES
 from sweetbay.files.source import MOST_COLUMNS, Batches, Source, folded
 
 FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
+_DECODER = json.JSONDecoder(strict=False)
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
@@ -25,7 +27,7 @@ def read_json(source: Source, blocks: Iterable[bytes], is_array: bool) -> Batche
             if text.strip():
                 records += _records(source, text if is_array else text.rstrip().removesuffix(","), line, is_array)
         columns: dict[str, list[Any]] = {name: [None] * len(records) for name in names.values()}
-        for key in dict.fromkeys(key for record in records for key in record):
+        for key in dict.fromkeys(chain.from_iterable(records)):
             if len(names) == MOST_COLUMNS:
                 raise source.error(f" has over {MOST_COLUMNS:,} keys, which is the limit.")
             cells = columns.setdefault(names.setdefault(folded(key), key.strip()), [None] * len(records))
@@ -59,7 +61,7 @@ def _whole(source: Source, blocks: Iterable[bytes]) -> bytes:
 
 def _records(source: Source, text: str, line: int, is_array: bool) -> list[dict[str, Any]]:
     try:
-        value = json.loads(text, strict=False)
+        value = _DECODER.decode(text)
         if _SURROGATE.search(text):  # Half an emoji is no UTF-8, and Arrow would carry it into the output.
             value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
     except json.JSONDecodeError as error:

@@ -19,6 +19,7 @@ from sweetbay.likelihoods.histogram import Histogram, number_in
 _TIED = 1 / 32  # A bucket with this share of the rows is taken to hold one repeated value.
 _FEWEST_BINS, _MOST_BINS = 4, 48
 _DEGREES_OF_FREEDOM = 10
+_BAND = 128  # Buckets that stay in the cache while each class is summed.
 _ROWS, _MEAN, _STEEPNESS, _HEIGHT = range(4)
 
 
@@ -96,13 +97,19 @@ def _fit_curves(counts: Array, ends: Array, centres: Array, scale: float, curves
         centres[bucket] -= middle
         squares += (ends[bucket + 1] - ends[bucket]) * centres[bucket] ** 2
     spread = math.sqrt(squares / rows) or 1.0
+    for first in range(0, len(counts), _BAND):
+        for c in range(counts.shape[1]):
+            n = total = squares = 0.0
+            for bucket in range(first, min(first + _BAND, len(counts))):
+                count, centre = counts[at(bucket), c], centres[at(bucket)]
+                n, total, squares = n + count, total + count * centre, squares + count * centre * centre
+            curves[_ROWS, c] += n
+            curves[_MEAN, c] += total
+            curves[_STEEPNESS, c] += squares
     for c in range(counts.shape[1]):
-        n = total = squares = 0.0
-        for bucket in range(len(counts)):
-            moment = counts[bucket, c] * centres[bucket]
-            n, total, squares = n + counts[bucket, c], total + moment, squares + moment * centres[bucket]
-        curves[_ROWS, c], curves[_MEAN, c] = n, total / max(n, 1) / spread
-        curves[_STEEPNESS, c] = max(squares - total**2 / max(n, 1), 0) / spread**2  # The scatter, for now.
+        n, total = max(curves[_ROWS, c], 1), curves[_MEAN, c]
+        curves[_MEAN, c] = total / n / spread
+        curves[_STEEPNESS, c] = max(curves[_STEEPNESS, c] - total**2 / n, 0) / spread**2  # The scatter, for now.
         scatter += curves[_STEEPNESS, c]
     for c in range(counts.shape[1]):
         n = curves[_ROWS, c]

@@ -8,7 +8,7 @@ from sweetbay.columns.encoding import places
 from sweetbay.compute.kernel import Array
 from sweetbay.model import softmax
 from sweetbay.model.counts import Counts
-from sweetbay.model.folds import FoldScores, weight_slots
+from sweetbay.model.folds import MANY_CLASSES, FoldScores, weight_slots
 from sweetbay.model.text_view import TextView
 
 _LEAST_ROWS = 16
@@ -16,7 +16,6 @@ _LEAST_ROWS = 16
 _ROWS_FOR_NEGATIVE_WEIGHTS = 2000
 # The stiffness of each pull. That of a text score is in units of the score's variance, and grows as rows get fewer.
 _TEXT, _TEXT_TIMES_ROWS, _OWN, _SHARED, _OFFSET = 0.1, 400.0, 3.0, 0.1, 2.0
-_MOST_OFFSETS = 256  # With more classes the sample has too few rows of each.
 
 
 class Blend(NamedTuple):
@@ -41,7 +40,7 @@ def tune(counts: Counts, held_out: FoldScores, start: Blend = PLAIN) -> Blend:
     if rows < _LEAST_ROWS or len(np.unique(held_out.candidates[:, 0])) < 2:
         return PLAIN
     slots, width = weight_slots(counts), held_out.scores.shape[2]
-    offsets = len(counts.classes) if len(counts.classes) <= _MOST_OFFSETS else 0
+    offsets = len(counts.classes) if len(counts.classes) <= MANY_CLASSES else 0
     pull = _pull(counts, slots, held_out, rows, offsets)
     theta = pull.centre / 4
     if start.rows:
@@ -57,7 +56,7 @@ def in_proportion(counts: Counts, held_out: FoldScores) -> FoldScores:
     labels = held_out.candidates[:, 0]
     given = np.bincount(labels, held_out.copies, len(counts.rows))
     shares = counts.rows / counts.rows.sum()
-    if len(given) <= _MOST_OFFSETS and np.any(lacking := (given == 0) & (shares * given.sum() > 8)):
+    if len(given) <= MANY_CLASSES and np.any(lacking := (given == 0) & (shares * given.sum() > 8)):
         label = counts.classes[lacking].tolist()[0]
         raise ValueError(f"These rows have none of the class {label!r}. Tune on a random choice of rows.")
     expected = shares * given.sum()

@@ -42,7 +42,7 @@ def estimate(counts: Counts, sample: Sample, held_out: FoldScores, tuned: blend.
 
     # The rows being judged are in the counts behind the other rows' scores. With few rows that leaks, so those scores
     # are made again without them.
-    leaks = tuned.rows and len(held_out.folds) < _FEW_ROWS and held_out.folds.max() >= _REFITS
+    leaks = tuned.rows and max(len(held_out.folds), len(sample.hashes)) < _FEW_ROWS and held_out.folds.max() >= _REFITS
     again = {}
     if leaks:
         pairs = list(combinations(range(_REFITS), 2))

@@ -1,5 +1,6 @@
 """Score each row of the sample against the counts minus its fold's. No model is refitted."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from sweetbay.model.text_view import TextView
 
 FOLDS = 10
 _MOST_SCORES = 1 << 17  # Rows times classes in a fold. More classes get more folds.
+MANY_CLASSES, _ENOUGH_FOLDS = 256, 16  # With more classes only weights are tuned, for which so many folds do.
 # With many classes, a row keeps this many strong rivals, and a few that stand for the rest.
 _STRONGEST, _OTHERS = 24, 7
 _MOST_OWN_WEIGHTS = 160  # In a wider table, the columns of one kind share their weights.
@@ -65,7 +67,11 @@ def score_groups(counts: Counts, sample: Sample, choose: Callable[[Array], list[
     # A fold that takes a larger share of one class than of another would bias the offsets, so such folds are small.
     taken = (np.bincount(labels, sample.copies, classes) / np.maximum(counts.rows, 1))[counts.rows > 100]
     least = FOLDS * (5 if len(taken) and np.ptp(taken) > 0.25 else 1)
-    rows, folds, removed, copies = _deal(sample, labels, max(least, -(-len(labels) * classes // _MOST_SCORES)))
+    needed = math.ceil(len(labels) * classes / _MOST_SCORES)
+    rows, folds, removed, copies = hands = _deal(sample, labels, max(least, needed))
+    if classes > MANY_CLASSES and (step := needed // _ENOUGH_FOLDS) > 1:
+        rows, folds, removed, copies = (part[hands[1] % step == 0] for part in hands)
+        folds //= step
     plain = np.zeros(max((int(slot[-1]) + 1 for slot in slots.values()), default=0))
     for name, slot in slots.items():
         plain[slot] = counts.views[name].plain_weights

@@ -20,6 +20,7 @@ from sweetbay.spelling.lexicon import END, FIRST_LETTER, LONGEST, NAT, START, Le
 _SEEN_BITS = 14
 _MOST_WAITING = 1 << 13
 _WORDS_IN_A_TASK = 16
+_FEW = 3  # Listing so many unused rows is quicker than slicing them off.
 _scratch = threading.local()
 
 # For each typed position: its symbol, what the rest must still cost, and the ends of its five lists of rules.
@@ -71,6 +72,8 @@ def search(typed: Sequence[str], lexicon: Lexicon, rules: RuleTable, costs: Arra
         starts = np.append(0, np.flatnonzero(codes == 0) + 1)
         parts = split(len(typed), len(typed) * TASK_WORK / _WORDS_IN_A_TASK, most=64)
         in_threads(lambda part: run(part, starts[part.start]), parts)
+    if count > _FEW:
+        return [rows[: rows[-1, 0]].tolist() for rows in found]
     return [rows[: rows[-1][0]] for rows in found.tolist()]
 
 

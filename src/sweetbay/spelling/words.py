@@ -16,12 +16,15 @@ _CODE = re.compile(
     re.DOTALL | re.MULTILINE,
 )
 _PREFIXES = re.compile(r"^(?:un|re|pre|non|de|mis|co|sub|up|over|under|multi|anti)(?=.{4})")
+_FAR_TOO_LONG = 256  # For a word. Normalising a pile of marks takes quadratic time.
 _SENTENCE_END = re.compile(r"(?:^|[.!?…:]|\n\s*\n|\n[ \t]*[-*#>]+)[\s\"'“‘(\[*_]*$")
 
 
 def key(word: str) -> str:
     """The form in which a dictionary holds a word."""
-    return word.lower() if word.isascii() else unicodedata.normalize("NFC", word.replace("’", "'").lower())
+    if word.isascii() or len(word) > _FAR_TOO_LONG:
+        return word.lower()
+    return unicodedata.normalize("NFC", word.replace("’", "'").lower())
 
 
 def in_stretch(stretch: str) -> Iterator[re.Match[str]]:
@@ -52,7 +55,7 @@ def stems(key: str) -> tuple[str, ...]:
 
 
 def without_accents(key: str) -> str:
-    return "".join(c for c in unicodedata.normalize("NFD", key) if not "\u0300" <= c <= "\u036f")
+    return "".join(c for c in unicodedata.normalize("NFD", key[:_FAR_TOO_LONG]) if not "\u0300" <= c <= "\u036f")
 
 
 def starts_sentence(text: str, start: int) -> bool:

@@ -15,6 +15,8 @@ from sweetbay.text.character_classes import RUNS
 WORD, SINGLE, DROPPED, GAP = "wsdg"
 
 _BEYOND_16_BITS = re.compile(r"[^\0-\uffff]")
+# Sorting a pile of marks takes quadratic time, so a long one is cut by a joiner, which is invisible and dropped.
+_PILE = re.compile(r"(?:[^\w\s\0-\x7f]|[\uff9e\uff9f]){256}")
 _RUNS = RUNS.split()
 _STARTS = [int(run[1:], 16) for run in _RUNS]
 
@@ -24,7 +26,7 @@ def class_of(character: str) -> str:
 
 
 def normalise(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).lower()
+    return unicodedata.normalize("NFKC", _PILE.sub("\\g<0>\u034f", text) if len(text) > 256 else text).lower()
 
 
 def joins_previous(character: str) -> bool:
@@ -53,6 +55,11 @@ def token_positions(text: str) -> list[tuple[int, int]]:
     >>> token_positions("ﬁne day")
     [(0, 3), (4, 7)]
     """
+    chunks = ((match.start(), match[0]) for match in re.finditer(r"(?s).{1,200}[^ ]*", text))  # Most are plain ASCII.
+    return [(first + start, first + end) for first, chunk in chunks for start, end in _positions(chunk)]
+
+
+def _positions(text: str) -> list[tuple[int, int]]:
     if text.isascii():
         return [match.span() for match in _patterns(0x7F)[0].finditer(text)]
     token, dropped = _patterns(sys.maxunicode)
