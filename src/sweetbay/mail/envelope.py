@@ -14,13 +14,15 @@ _ADDED = re.compile(
 )
 _FROM_LINE = re.compile(rb"From (?![ \t]*:)[^\n]*\n")
 _STRAY_START = re.compile(rb"(?:\xef\xbb\xbf)?[\r\n]*+>?(?=From |[A-Z][\w-]+: )")
+_BLANK_LINE = re.compile(rb"\n\r?\n")
 _QUOTED_FROM = re.compile(rb"\n>+(?=From )")
 
 
 def canonical(raw: bytes) -> bytes:
     """Without verdict and status headers, an mbox's `From ` line and quoting, and with plain line ends."""
     raw = raw[stray.end() :] if (stray := _STRAY_START.match(raw)) else raw
-    raw = _QUOTED_FROM.sub(b"\n", raw[_start(raw) :].replace(b"\r\n", b"\n"))
+    raw = raw[_start(raw) :].replace(b"\r\n", b"\n") if b"\r" in raw else raw[_start(raw) :]
+    raw = _QUOTED_FROM.sub(b"\n", raw) if b">From " in raw else raw
     end = _header_end(raw)
     return (_ADDED.sub(b"", raw[:end]) + raw[end:]).rstrip(b"\r\n")
 
@@ -45,4 +47,4 @@ def _header_end(raw: bytes) -> int:
     """Where the first empty line starts."""
     if raw.startswith((b"\n", b"\r\n")):
         return 0
-    return min(filter(None, (raw.find(blank) + 1 for blank in (b"\n\n", b"\n\r\n"))), default=len(raw))
+    return blank.start() + 1 if (blank := _BLANK_LINE.search(raw)) else len(raw)

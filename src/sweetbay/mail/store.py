@@ -2,12 +2,11 @@
 
 import os
 import sqlite3
-from array import array
+import struct
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from sys import byteorder
 
 VERSION = 1
 _APPLICATION = 0x53774261
@@ -21,7 +20,7 @@ CREATE TABLE totals (spam INTEGER NOT NULL, ham INTEGER NOT NULL);
 INSERT INTO totals VALUES (0, 0);
 PRAGMA journal_mode = WAL;
 """
-_ADD = "INSERT INTO tokens VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET spam = spam + ?2, ham = ham + ?3"
+_ROWS_IN_A_STATEMENT = 400  # A statement for each row takes twice as long.
 
 LEARNED, KNOWN, MOVED, FORGOTTEN, UNKNOWN = "learned", "known", "moved", "forgotten", "unknown"
 
@@ -39,11 +38,11 @@ def default_path() -> Path:
 
 
 def pack(ids: Collection[int]) -> bytes:
-    return _little_endian(array("q", ids)).tobytes()
+    return struct.pack(f"<{len(ids)}q", *ids)
 
 
-def unpack(packed: bytes) -> "array[int]":
-    return _little_endian(array("q", packed))
+def unpack(packed: bytes) -> tuple[int, ...]:
+    return struct.unpack(f"<{len(packed) // 8}q", packed)
 
 
 class Store:
@@ -105,15 +104,25 @@ class Store:
                     added[is_spam].update(unpack(ids))
                     totals[is_spam] += 1
                     self._db.execute("INSERT INTO messages VALUES (?, ?, ?)", [digest, is_spam, ids])
-            for counts, less in zip(added, removed, strict=True):
+            for column, counts, less in zip(("ham", "spam"), added, removed, strict=True):
                 counts.subtract(less)
-            touched = sorted(added[0].keys() | added[1].keys())
-            spam, ham = (map(counts.get, touched, [0] * len(touched)) for counts in added[::-1])
-            self._db.executemany(_ADD, zip(touched, spam, ham, strict=True))
+                self._add(column, counts)
             emptied = zip(removed[0].keys() | removed[1].keys())
             self._db.executemany("DELETE FROM tokens WHERE id = ? AND spam = 0 AND ham = 0", emptied)
             self._db.execute("UPDATE totals SET ham = ham + ?, spam = spam + ?", totals)
         return outcomes
+
+    def _add(self, column: str, counts: Counter[int]) -> None:
+        ids, row = sorted(counts), "(?, ?, 0)" if column == "spam" else "(?, 0, ?)"
+        values = [0] * (2 * len(ids))
+        values[::2], values[1::2] = ids, map(counts.__getitem__, ids)
+        for start in range(0, len(values), 2 * _ROWS_IN_A_STATEMENT):
+            some = values[start : start + 2 * _ROWS_IN_A_STATEMENT]
+            rows = ", ".join([row] * (len(some) // 2))
+            self._db.execute(
+                f"INSERT INTO tokens VALUES {rows} ON CONFLICT DO UPDATE SET {column} = {column} + excluded.{column}",
+                some,
+            )
 
     def _read(self, source: str, parameter: object) -> tuple[tuple[int, int], list[tuple[int, int, int]]]:
         with self._transaction("BEGIN"):
@@ -144,9 +153,3 @@ class Store:
             yield
         except sqlite3.Error as error:
             raise StoreError(f"{self.path}: {error}.") from error
-
-
-def _little_endian(ids: "array[int]") -> "array[int]":
-    if byteorder == "big":
-        ids.byteswap()
-    return ids
