@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import classifier, command_line, corners, drop_ins, footprint, mail, scale, spelling
+from benchmarks import classifier, command_line, corners, drop_ins, footprint, growth, mail, scale, spelling
 from benchmarks.datasets import DATA
 
 SUITES = {
@@ -23,7 +23,10 @@ SUITES = {
         scale.five_gigabytes,
         corners.text_corners,
         corners.table_corners,
-        corners.growth,
+        corners.file_corners,
+        corners.spelling_corners,
+        growth.growth,
+        growth.scanner,
         footprint.memory,
         footprint.compiling,
     ]

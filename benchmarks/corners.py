@@ -1,19 +1,26 @@
 """Shapes of input that the other suites do not use, each beside its peer."""
 
+import lzma
+import re
+import tempfile
+from collections import Counter
 from functools import partial
+from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import scipy.sparse as sp
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OrdinalEncoder
 
-from benchmarks.classifier import logistic, svm
-from benchmarks.datasets import text_set
-from benchmarks.drop_ins import pair, race_method
-from benchmarks.timing import heading, race, row, seconds
-from sweetbay import Classifier, CountVectorizer
-from sweetbay.text.spans import Texts
+from benchmarks.classifier import logistic, mixed_table, svm
+from benchmarks.datasets import DATA, spelling_pairs, text_set
+from benchmarks.drop_ins import SKLEARN, pair, race_method
+from benchmarks.timing import heading, race
+from sweetbay import CategoricalNB, Classifier, Speller, read
 
 
 def in_script(texts, first):
@@ -80,40 +87,74 @@ def table_corners():
     codes, labels = rng.permutation(1_000_000)[:, None], rng.integers(0, 5, 1_000_000)
     fit_predict("CategoricalNB, a million categories", both := pair("CategoricalNB"), codes, labels)
     race_method("the same, one row", both, "predict", [codes[:1]], 1)
+    strings = pd.DataFrame({"c": codes.ravel()}).astype(str)
+    encoded = make_pipeline(OrdinalEncoder(), SKLEARN.CategoricalNB())
+    fit_predict("the same as strings, beside OrdinalEncoder too", [CategoricalNB(), encoded], strings, labels)
+    both = [model.fit(wide[:, :2000], many[:2000] % 200) for model in pair("MultinomialNB")]
+    race_method("MultinomialNB, 2,000 dense columns, 200 classes: predict alone", both, "predict", [wide[:, :2000]], 1)
+
+    heading("Other shapes of table: Classifier beside logistic regression, fit, then predict_proba")
+    mixed, kinds = mixed_table(100_000)
     tables = {
-        "5,000 columns": (pd.DataFrame(wide), y[:2000]),
-        "a million categories": (pd.DataFrame({"c": codes.ravel()}).astype(str), labels),
+        "150 rows of 30 mixed columns": (mixed[:150], kinds[:150]),
+        "10,000 such rows": (mixed[:10_000], kinds[:10_000]),
+        "100,000 such rows": (mixed, kinds),
+        "2,000 rows of 5,000 random numbers": (pd.DataFrame(wide), y[:2000]),
+        "2,000 classes, 10 columns of random numbers": (pd.DataFrame(X[:10_000, :10]), many),
+        "a million categories": (strings, labels),
     }
     for name, (table, classes) in tables.items():
-        ours = Classifier(columns={"c": "category"} if "c" in table else None)
-        fit_predict(f"Classifier, {name}, beside logistic regression", [ours, logistic()], table, classes)
+        both = [Classifier(columns={"c": "category"} if "c" in table else None), logistic()]
+        fit_predict(name, both, table, classes)
+        race_method("the same, one row", both, "predict", [table[:1]], 1)
 
 
-def growth():
-    heading("Ten times the input", "work", "times as long")
-    reviews = text_set("imdb")
-
-    def steps(size):
-        X, y = reviews.train[::size], reviews.labels[::size]
-        model = Classifier().fit(X, y)
-        return {
-            "Classifier.fit": partial(Classifier().fit, X, y),
-            "predict": partial(model.predict, X),
-            "merge": partial(model.merge, model),
-            "partial_fit, then forget": lambda: model.partial_fit(X, y).forget(X, y),
-            "explain, of a longer text": partial(model.explain, " ".join(X[: len(X) // 100])),
-            "top_features": model.top_features,
-        }
-
-    for (name, small), large in zip(steps(10).items(), steps(1).values(), strict=True):
-        small()
-        row(name, f"{seconds(large) / seconds(small):.1f}")
-    texts = text_set("20newsgroups").train
-    data, vectorizer = Texts.of(texts).data, CountVectorizer().fit(texts)
-    passes = {
-        "a plain pass: NumPy's max of the bytes, on one core": data.max,
-        "CountVectorizer.transform": partial(vectorizer.transform, texts),
+def file_corners():
+    heading("sweetbay.read beside pandas")
+    rng, posts = np.random.default_rng(0), text_set("20newsgroups")
+    table = mixed_table(200_000)[0].iloc[:, 12:18]
+    table["when"] = pd.to_datetime(rng.integers(10**9, 2 * 10**9, len(table)), unit="s")
+    texts, wide = pd.DataFrame({"text": posts.train, "label": posts.labels}), pd.DataFrame(rng.random((200, 5000)))
+    european = {"sep": ";", "decimal": ","}
+    files = {
+        "CSV, 20 Newsgroups": (partial(texts.to_csv, index=False), pd.read_csv),
+        "CSV, 200,000 mixed rows": (partial(table.to_csv, index=False), partial(pd.read_csv, parse_dates=["when"])),
+        "the same with decimal commas": (
+            partial(table.to_csv, index=False, **european),
+            partial(pd.read_csv, parse_dates=["when"], **european),
+        ),
+        "the same as JSON Lines": (
+            partial(table.to_json, orient="records", lines=True, date_format="iso"),
+            partial(pd.read_json, lines=True),
+        ),
+        "CSV, 200 rows of 5,000 numbers": (partial(wide.add_prefix("x").to_csv, index=False), pd.read_csv),
     }
-    heading("The scanner beside a plain pass over 20 Newsgroups", "work", "MB a second")
-    for name, work in passes.items():
-        row(name, f"{len(data) / 1e6 / min(seconds(work) for _ in range(3)):,.0f}")
+    with tempfile.TemporaryDirectory() as folder:
+        for name, (write, peer) in files.items():
+            write(path := Path(folder, "table"))
+            race(name, partial(read, path), partial(peer, path), 1)
+
+
+def spelling_corners():
+    from symspellpy import SymSpell, Verbosity
+
+    heading("Other spelling calls, beside symspellpy with the same words")
+    book = lzma.decompress((DATA / "spelling" / "big.txt.xz").read_bytes()).decode()
+    counts, typed = Counter(re.findall("[a-z]+", book.lower())), [word for word, _ in spelling_pairs("norvig1")]
+
+    def new_peer():
+        peer = SymSpell(2)
+        for word, count in counts.items():
+            peer.create_dictionary_entry(word, count)
+        return peer
+
+    def each(call, *arguments):
+        return lambda: [call(word, *arguments) for word in typed]
+
+    ours, textbook, peer = Speller.from_counts(counts), Speller.from_counts(counts, error_model="edits"), new_peer()
+    race("from_counts", partial(Speller.from_counts, counts), new_peer, 1)
+    race("from_corpus, 6 MB", partial(Speller.from_corpus, [book]), lambda: SymSpell(2).create_dictionary([book]), 1)
+    race("suggest, beside all words within two edits", each(ours.suggest), each(peer.lookup, Verbosity.ALL), 1)
+    race("the textbook corrector", each(textbook.correct), each(peer.lookup, Verbosity.TOP), 1)
+    words = (f"new{letters}" for letters in map("".join, product("abcdefghij", repeat=7)))
+    race("add one word", lambda: ours.add_words([next(words)]), lambda: peer.create_dictionary_entry(next(words), 9), 1)

@@ -54,13 +54,13 @@ def memory():
         row(work, *(f"{in_new_process(peak_of_job, job, side):.0f}" for side in (0, 1)))
 
 
-def first_use(everything):
+def first_use(work):
     news, sweetbay = text_set("20newsgroups"), drop_ins.sweetbay
     texts, labels = news.train[::10], news.labels[::10]
-    model = drop_ins.textbook(sweetbay)
+    model = sweetbay.Classifier() if work == "Classifier" else drop_ins.textbook(sweetbay)
     start = time.perf_counter()
     model.fit(texts, labels).predict(texts)
-    if everything:
+    if work == "every drop-in and analyzer":
         for parameters in [*drop_ins.SETTINGS.values(), {"analyzer": "char"}]:
             counts = sweetbay.CountVectorizer(**parameters).fit_transform(texts[:50])
         for name in ["GaussianNB", "MultinomialNB", "ComplementNB", "BernoulliNB", "CategoricalNB"]:
@@ -70,6 +70,6 @@ def first_use(everything):
 
 def compiling():
     heading("First use in a new process", "work", "after installing", "later")
-    for work, everything in [("the textbook pipeline", False), ("every drop-in and analyzer", True)]:
+    for work in ["the textbook pipeline", "every drop-in and analyzer", "Classifier"]:
         with tempfile.TemporaryDirectory() as cache, mock.patch.dict(os.environ, NUMBA_CACHE_DIR=cache):
-            row(work, *(duration(in_new_process(first_use, everything)) for _ in range(2)))
+            row(work, *(duration(in_new_process(first_use, work)) for _ in range(2)))

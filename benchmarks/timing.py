@@ -30,13 +30,9 @@ def medians(ours, theirs):
 
 
 def duration(seconds):
-    return (
-        f"{seconds:.3g} s"
-        if seconds >= 1
-        else f"{seconds * 1e3:.3g} ms"
-        if seconds >= 1e-3
-        else f"{seconds * 1e6:.0f} µs"
-    )
+    if seconds < 0.9995e-3:
+        return f"{seconds * 1e6:.0f} µs"
+    return f"{seconds * 1e3:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
 
 
 def heading(title, *columns):
@@ -56,7 +52,7 @@ def report(work, ours, theirs, goal):
         work,
         duration(ours),
         duration(theirs),
-        f"{ratio:.{1 if ratio >= 2 else 2}f}",
+        f"{ratio:.1f}" if ratio >= 2 else f"{ratio:.2f}" if ratio >= 0.01 else f"{ratio:.4f}",
         f"{goal}{' MISSED' * (ratio < goal)}",
     )
     return ratio
