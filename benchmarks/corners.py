@@ -3,6 +3,7 @@
 import lzma
 import re
 import tempfile
+import warnings
 from collections import Counter
 from functools import partial
 from itertools import product
@@ -105,7 +106,8 @@ def table_corners():
     }
     for name, (table, classes) in tables.items():
         both = [Classifier(columns={"c": "category"} if "c" in table else None), logistic()]
-        fit_predict(name, both, table, classes)
+        with warnings.catch_warnings(action="ignore"):  # The peer may stop at its limit of iterations.
+            fit_predict(name, both, table, classes)
         race_method("the same, one row", both, "predict", [table[:1]], 1)
 
 

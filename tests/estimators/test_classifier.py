@@ -163,3 +163,12 @@ def test_mean_accuracy_on_the_public_tables(data):
         np.mean([evaluate(Classifier(), t.drop(columns="label"), t["label"], folds=5).accuracy for t in tables])
         >= 0.864
     )
+
+
+def test_very_many_classes_are_tuned_on_some_of_the_folds(monkeypatch):
+    monkeypatch.setattr("sweetbay.model.folds._MOST_SCORES", 1 << 14)
+    y = np.arange(6000) % 300
+    X = np.random.default_rng(0).normal(np.column_stack([y % 20, y // 20]), 0.1)
+    model = Classifier().fit(X[:5400], y[:5400])
+    assert 500 < model._model.blend.rows < 1500
+    assert model.score(X[5400:], y[5400:]) > 0.97

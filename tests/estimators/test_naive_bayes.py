@@ -199,3 +199,11 @@ def test_a_failed_call_leaves_the_model_as_it_was(model, method, X, y, weights, 
 def test_mistakes_are_named(model, X, message):
     with pytest.raises(ValueError, match=message):
         model.fit(X, [0, 1])
+
+
+def test_a_few_strings_among_many_score_as_they_do_in_a_large_batch():
+    names = [[f"name {n}"] for n in range(300)]
+    model = CategoricalNB().fit(names, np.arange(300) % 3).partial_fit([["name 7"]], [2]).partial_fit([["a"]], [0])
+    asked = [["name 7"], ["a"], ["name 70x"], ["zzz"], [None]]
+    assert np.array_equal(model.predict_proba(asked), model.predict_proba(asked + names)[:5])
+    assert model.category_count_[0].sum(1).tolist() == [101, 100, 101]

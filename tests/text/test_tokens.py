@@ -78,3 +78,14 @@ def test_a_stop_word_of_several_tokens_goes_as_a_whole():
     words = tokens.scan(Texts.of(["I don't know t", "我们 我", "don'", "t"]))
     kept = tokens.StopList(["DON'T", "我们", "i"]).remove(words)
     assert kept.spans.tolist() == ["know", "t", "我", "don", "'", "t"]
+
+
+def test_a_pile_of_marks_stays_one_token_with_all_its_marks():
+    (token,) = token_rule.tokens("x" + "\u0301\u0323" * 50_000)
+    assert (token.count("\u0301"), token.count("\u0323"), len(token)) == (50_000, 50_000, 100_001)
+
+
+def test_positions_in_a_long_text_with_few_accents():
+    text = "plain words, " * 40 + "ﬁne café " + "more! " * 70
+    found = [token_rule.normalise(text[start:end]) for start, end in token_rule.token_positions(text)]
+    assert found == ["plain", "words", ","] * 40 + ["fine", "café"] + ["more", "!"] * 70

@@ -12,6 +12,7 @@ from sweetbay.files.source import Source
 from sweetbay.text.decoding import encoding_of
 
 MOST_ROW_BYTES = 1 << 28
+_PIECE = 1 << 14  # One wide character slows down only its own piece.
 
 
 def blocks(source: Source, file: BufferedReader) -> Iterator[bytes]:
@@ -38,8 +39,8 @@ def _recoded(source: Source, file: BufferedReader) -> Iterator[bytes]:
             done, source.encoding = position, source.encoding or encoding_of(data)
             if source.encoding and not decoder:
                 decoder = codecs.getincrementaldecoder(source.encoding)()
-            text = decoder.decode(data) if decoder else ""
-            yield data if codecs.lookup(source.encoding or "utf-8").name == "utf-8" else text.encode()
+            pieces = [decoder.decode(data[i : i + _PIECE]) for i in range(0, len(data), _PIECE)] if decoder else []
+            yield data if codecs.lookup(source.encoding or "utf-8").name == "utf-8" else "".join(pieces).encode()
         if decoder:
             yield decoder.decode(b"", final=True).encode()
     except UnicodeError as error:

@@ -11,7 +11,10 @@ from pathlib import Path
 VERSION = 1
 _APPLICATION = 0x53774261
 _PATIENCE = 120.0  # Seconds that a learner waits for another.
+# A message touches a page for each token, so pages are small, and the log holds many messages before it is copied back.
+_SETTINGS = "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -65536; PRAGMA wal_autocheckpoint = 16000"
 _SCHEMA = f"""
+PRAGMA page_size = 1024;
 PRAGMA application_id = {_APPLICATION};
 PRAGMA user_version = {VERSION};
 CREATE TABLE tokens (id INTEGER PRIMARY KEY, spam INTEGER NOT NULL, ham INTEGER NOT NULL);
@@ -60,7 +63,7 @@ class Store:
             application, version = (
                 self._db.execute(f"PRAGMA {name}").fetchone()[0] for name in ("application_id", "user_version")
             )
-            self._db.executescript("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -65536")
+            self._db.executescript(_SETTINGS)
         if application != _APPLICATION or version > VERSION:
             self.close()
             fault = "is not a Sweetbay spam database" if application != _APPLICATION else "is from a newer release"
