@@ -71,7 +71,7 @@ class Scorecard:
         counted: dict[str, Any] = {"labels": np.arange(len(classes)), "sample_weight": list(self._pairs.values())}
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # About one class, or many for few rows.
             confusion = metrics.confusion_matrix(truth, guesses, **counted)
-            scores = metrics.precision_recall_fscore_support(truth, guesses, zero_division=0, **counted)
+            scores = metrics.precision_recall_fscore_support(truth, guesses, average=None, zero_division=0, **counted)
         total = int(confusion.sum())
         accuracy, with_probabilities = int(confusion.trace()) / total, self._bands.any()
         rows, right, summed = tenths = np.add.reduceat(self._bands, range(10), axis=1)
