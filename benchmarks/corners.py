@@ -6,7 +6,7 @@ import tempfile
 import warnings
 from collections import Counter
 from functools import partial
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
 
 import numpy as np
@@ -158,5 +158,15 @@ def spelling_corners():
     race("from_corpus, 6 MB", partial(Speller.from_corpus, [book]), lambda: SymSpell(2).create_dictionary([book]), 1)
     race("suggest, beside all words within two edits", each(ours.suggest), each(peer.lookup, Verbosity.ALL), 1)
     race("the textbook corrector", each(textbook.correct), each(peer.lookup, Verbosity.TOP), 1)
-    words = (f"new{letters}" for letters in map("".join, product("abcdefghij", repeat=7)))
-    race("add one word", lambda: ours.add_words([next(words)]), lambda: peer.create_dictionary_entry(next(words), 9), 1)
+    words = ("".join(letters)[::-1] for letters in product("abcdefghij", repeat=7))
+
+    def add(count, add_word, look_up):
+        return lambda: [*map(add_word, islice(words, count)), look_up("speling")]
+
+    for count in (1, 10_000):
+        race(
+            f"add {count:,} {'word' if count == 1 else 'words, one a call'}, then correct one",
+            add(count, lambda word: ours.add_words([word]), ours.correct),
+            add(count, lambda word: peer.create_dictionary_entry(word, 9), lambda w: peer.lookup(w, Verbosity.TOP)),
+            1,
+        )

@@ -189,3 +189,10 @@ def test_accuracy_on_the_public_sets(english, data):
 
 def test_a_dropped_g_stays_and_a_word_before_an_ellipsis_is_checked():
     assert Speller.english().correct_text("goin' to the libary...and back") == "goin' to the library...and back"
+
+
+def test_words_added_one_at_a_time_count_as_if_given_at_once():
+    speller = Speller.from_counts({"cat": 5, "cot": 5})
+    speller.add_words({"cot": 2}).add_words({"cut": 3}).add_words({"cut": 3}).add_words(["cat"])
+    assert speller.suggest("cxt") == Speller.from_counts({"cat": 5, "cot": 7, "cut": 6}).suggest("cxt")
+    assert len(speller.add_words(["dog"])) == 4

@@ -51,8 +51,7 @@ class Lexicon:
     def of(cls, counts: Mapping[str, float]) -> Self:
         letters = Counter("".join(counts))
         alphabet = "".join(sorted(letters, key=lambda letter: (-letters[letter], letter)))
-        if len(alphabet) > _MOST_LETTERS:
-            raise ValueError(f"The words have {len(alphabet):,} different letters, and the limit is {_MOST_LETTERS:,}.")
+        check_letters(set(alphabet))
         table = {ord(letter): 0x10000 + FIRST_LETTER + i for i, letter in enumerate(alphabet)}
         spelled = sorted((word.translate(table), count) for word, count in counts.items())
         words = [word for word, _ in spelled]
@@ -119,6 +118,12 @@ class Lexicon:
         distinct, places = np.unique(codes, return_inverse=True)
         symbols = np.array([table.get(chr(code), FOREIGN) + 1 if code else 0 for code in distinct.tolist()], np.uint64)
         return (symbols[places].reshape(codes.shape) << np.array([0, 16, 32, 48], np.uint64)).sum(1, dtype=np.uint64)
+
+
+def check_letters(letters: set[str]) -> set[str]:
+    if len(letters) > _MOST_LETTERS:
+        raise ValueError(f"The words have {len(letters):,} different letters, and the limit is {_MOST_LETTERS:,}.")
+    return letters
 
 
 @kernel

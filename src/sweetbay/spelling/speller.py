@@ -2,6 +2,7 @@
 
 import math
 import os
+import threading
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cache
@@ -17,7 +18,7 @@ from sweetbay.spelling.channel import Channel
 from sweetbay.spelling.checking import Checker, Finding, apply
 from sweetbay.spelling.context import Context
 from sweetbay.spelling.errors import ErrorCounts
-from sweetbay.spelling.lexicon import LONGEST, Lexicon
+from sweetbay.spelling.lexicon import LONGEST, Lexicon, check_letters
 from sweetbay.storage import FilePath
 from sweetbay.text.decoding import encoding_of
 
@@ -39,7 +40,9 @@ class Speller:
     """
 
     def __init__(self, channel: Channel) -> None:
-        self._checker = Checker(channel)
+        self._built, self._letters = Checker(channel), set(channel.lexicon.alphabet)
+        self._added: list[tuple[dict[str, float], bool]] = []  # Words, and whether they came with counts.
+        self._adding = threading.Lock()
 
     @classmethod
     def english(cls) -> Self:
@@ -76,17 +79,13 @@ class Speller:
 
     def add_words(self, words: Iterable[str] | Mapping[str, float]) -> Self:
         """Accept these words, and offer them. Without counts, each is taken to be a fairly common word."""
-        old = self._channel
-        usual = max(float(np.quantile(old.lexicon.counts, 0.9)), 1.0)
-        given = (
-            words.items()
-            if isinstance(words, Mapping)
-            else ((word, usual) for word in dict.fromkeys(" ".join(_several(words, "words")).split()))
-        )
-        counts = Counter(dict(zip(old.lexicon.words, old.lexicon.counts.tolist(), strict=True)))
-        counts.update({w: n for w, n in _tidy(given).items() if isinstance(words, Mapping) or w not in counts})
-        lexicon = Lexicon.of(counts)
-        self._checker = Checker(Channel(lexicon, old.context.moved_to(lexicon), old.rules, old.own_errors))
+        has_counts = isinstance(words, Mapping)
+        given = words if isinstance(words, Mapping) else dict.fromkeys(" ".join(_several(words, "words")).split(), 1)
+        new = _tidy(given.items())
+        with self._adding:
+            if not (letters := set("".join(new))) <= self._letters:
+                self._letters = check_letters(self._letters | letters)
+            self._added.append((new, has_counts))
         return self
 
     def learn_errors(self, pairs: Iterable[tuple[str, str]] | Mapping[str, str]) -> Self:
@@ -97,8 +96,9 @@ class Speller:
         for pair in pairs.items() if isinstance(pairs, Mapping) else pairs:
             if isinstance(pair, str) or len(pair) != 2:
                 raise ValueError(f"Each pair is (typed, meant), such as ('teh', 'the'). Got {pair!r}.")
-            weighted.append((*map(_dictionary_word, pair), 1))
-        self._checker = Checker(Channel(old.lexicon, old.context, old.rules, old.own_errors.plus(weighted)))  # type: ignore[arg-type]
+            typed, meant = map(_dictionary_word, pair)
+            weighted.append((typed, meant, 1.0))
+        self._built = Checker(Channel(old.lexicon, old.context, old.rules, old.own_errors.plus(weighted)))
         return self
 
     def correct(self, word: str) -> str:
@@ -156,6 +156,16 @@ class Speller:
         return _unpickle, parts
 
     @property
+    def _checker(self) -> Checker:
+        """The trie is built anew when it is next needed, so that many calls of `add_words` cost no more than one."""
+        if self._added:
+            with self._adding:
+                if self._added:
+                    self._built = Checker(_with_words(self._built.channel, self._added))
+                    self._added = []
+        return self._built
+
+    @property
     def _channel(self) -> Channel:
         return self._checker.channel
 
@@ -183,6 +193,16 @@ class Speller:
 @cache
 def _english() -> Channel:
     return speller_file.load(speller_file.ENGLISH)
+
+
+def _with_words(old: Channel, added: list[tuple[dict[str, float], bool]]) -> Channel:
+    usual = max(float(np.quantile(old.lexicon.counts, 0.9)), 1.0)
+    counts = dict(zip(old.lexicon.words, old.lexicon.counts.tolist(), strict=True))
+    for words, has_counts in added:
+        for word, times in words.items():
+            counts[word] = counts.get(word, 0) + times if has_counts else counts.get(word, usual)
+    lexicon = Lexicon.of(counts)
+    return Channel(lexicon, old.context.moved_to(lexicon), old.rules, old.own_errors)
 
 
 def _unpickle(alphabet: str, arrays: dict[str, Any], *errors: Any) -> Speller:
