@@ -37,5 +37,5 @@ if __name__ == "__main__":
         sys.exit(f"No suite is called {', '.join(unknown)}. The suites: {', '.join(SUITES)}.")
     if not DATA.is_dir():
         sys.exit(f"There is no folder {DATA}. Set SWEETBAY_DATA to the data folder that docs/performance.md describes.")
-    for name in sys.argv[1:] or SUITES:
-        SUITES[name]()
+    for name in sys.argv[1:] or SUITES:  # A child's peak memory starts at its parent's, so each suite has a process.
+        footprint.in_new_process(SUITES[name])

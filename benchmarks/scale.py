@@ -54,13 +54,14 @@ def hashing(batches, classes):
     return lambda texts: model.predict(vectorizer.transform(texts))
 
 
-def train(path):
+def train(path, *options):
     """The seconds and peak MB of the whole command."""
     start = time.perf_counter()
-    process = subprocess.Popen([*SWEETBAY, "train", path, "-o", path.with_suffix(".model")], stdout=-3, stderr=-3)
+    command = [*SWEETBAY, "train", path, "-o", path.with_suffix(".model"), *options]
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6
 
 
 def on_workers(count, folder):
@@ -78,7 +79,7 @@ def streaming():
     heading("500 MB of generated text")
     with tempfile.TemporaryDirectory() as folder:
         path = write(Path(folder, "texts.csv"), 500)
-        train(write(Path(folder, "warm-up.csv"), 1))
+        train(write(Path(folder, "warm-up.csv"), 1), "--max-terms=100000")
         peer = seconds(lambda: hashing(pd.read_csv(path, chunksize=TEXTS_A_BATCH), range(CLASSES)))
         report("sweetbay train, beside HashingVectorizer and partial_fit", train(path)[0], peer, 5)
         (parts := Path(folder, "parts")).mkdir()
