@@ -85,7 +85,8 @@ def streaming():
         (parts := Path(folder, "parts")).mkdir()
         for number, frame in enumerate(pd.read_csv(path, chunksize=5 * TEXTS_A_BATCH)):
             frame.to_parquet(parts / f"{number}.parquet", index=False)
-        report("two single-thread Dask workers, beside one", on_workers(2, parts), on_workers(1, parts), 1.5)
+        rounds = [[on_workers(count, parts) for count in (2, 1)] for _ in range(3)]
+        report("two single-thread Dask workers, beside one", *np.median(rounds, axis=0).tolist(), 1.5)
         halves = [pd.read_parquet(parts / f"{number}.parquet") for number in (0, 1)]
     counting = seconds(lambda: Classifier().partial_fit(halves[0]["text"], halves[0]["label"]))
     first, second = (Classifier().partial_fit(half["text"], half["label"])._model for half in halves)

@@ -9,6 +9,7 @@ from math import ceil
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sweetbay.columns.tables import as_table, without_label
+from sweetbay.compute.allocation import reusing_memory
 from sweetbay.model import schema
 from sweetbay.model.counts import Snapshot
 from sweetbay.model.folds import FoldScores
@@ -127,6 +128,7 @@ def _count_frame(frame: Any, label: str, settings: _Opaque) -> _Counted | None:
     return _count(_Opaque([without_label(frame, label)]), settings)
 
 
+@reusing_memory()
 def _count(batches: _Opaque, settings: _Opaque) -> _Counted | None:
     model = Model(settings.value)
     sample = merged(Sample.of(model.learn(X, y)) for X, y in batches.value if as_table(X).rows)
@@ -142,6 +144,7 @@ def _add_up(model: Model, parts: Iterable[_Counted | None]) -> Sample | None:
     return merged(samples())
 
 
+@reusing_memory()
 def _merge(settings: _Opaque, *parts: _Counted | None) -> _Counted | None:
     model = Model(settings.value)
     return (sample := _add_up(model, parts)) and _Counted(model.counts.snapshot(), sample)
@@ -151,8 +154,8 @@ def _in_a_tree(tasks: Sequence[Any], settings: _Opaque) -> Any:
     """Merge down to two parts. The caller merges those, as it has to build the model anyway."""
     dask = _dask()
     while len(tasks) > 2:
-        size = ceil(len(tasks) / max(ceil(len(tasks) / _FAN_IN), 2))
-        groups = [tasks[start : start + size] for start in range(0, len(tasks), size)]
+        count = max(ceil(len(tasks) / _FAN_IN), 2)
+        groups = [tasks[first::count] for first in range(count)]
         tasks = [dask.delayed(_merge)(settings, *group) if len(group) > 1 else group[0] for group in groups]
     return dask.compute(*tasks)
 
@@ -163,6 +166,7 @@ def _finish(model: Model, parts: Iterable[_Counted | None]) -> tuple[Sample, Fol
     return sample, model.tune_on(sample)
 
 
+@reusing_memory()
 def _predict(frame: Any, model: Model) -> Any:
     import pandas as pd
 
