@@ -18,7 +18,7 @@ from sweetbay.model.text_view import TextView
 
 FOLDS = 10
 _MOST_SCORES = 1 << 17  # Rows times classes in a fold. More classes get more folds.
-MANY_CLASSES, _ENOUGH_FOLDS = 256, 16  # With more classes only weights are tuned, for which so many folds do.
+MANY_CLASSES, _ENOUGH_FOLDS = 256, 16  # With more classes only weights are tuned. Without text, so many folds do.
 # With many classes, a row keeps this many strong rivals, and a few that stand for the rest.
 _STRONGEST, _OTHERS = 24, 7
 _MOST_OWN_WEIGHTS = 160  # In a wider table, the columns of one kind share their weights.
@@ -69,7 +69,7 @@ def score_groups(counts: Counts, sample: Sample, choose: Callable[[Array], list[
     least = FOLDS * (5 if len(taken) and np.ptp(taken) > 0.25 else 1)
     needed = math.ceil(len(labels) * classes / _MOST_SCORES)
     rows, folds, removed, copies = hands = _deal(sample, labels, max(least, needed))
-    if classes > MANY_CLASSES and (step := needed // _ENOUGH_FOLDS) > 1:
+    if classes > MANY_CLASSES and not sample.batch.digests and (step := needed // _ENOUGH_FOLDS) > 1:
         rows, folds, removed, copies = (part[hands[1] % step == 0] for part in hands)
         folds //= step
     plain = np.zeros(max((int(slot[-1]) + 1 for slot in slots.values()), default=0))

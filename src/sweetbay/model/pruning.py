@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from sweetbay.compute.kernel import Array
-from sweetbay.likelihoods.term_counts import TermCounts
+from sweetbay.compute.kernel import Array, at, kernel
 from sweetbay.model.term_table import TermTable
 
 MAX_TERMS = 10_000_000
@@ -16,7 +15,10 @@ def drop_rarest(tables: list[TermTable], most: int) -> bool:
     Half stay, which leaves room for new terms, so that pruning is seldom needed. The longer the stream, the more
     classes have each of those. So that memory levels off all the same, as few as a quarter stay then.
     """
-    terms, entries = np.sum([_by_rows(table.counts) for table in tables], axis=0)[:, ::-1].cumsum(1)[:, ::-1]
+    by_rows = np.zeros((2, _COMMON + 2), np.int64)
+    for table in tables:
+        _tally(table.counts.rows(), table.counts.sizes(), by_rows)
+    terms, entries = by_rows[:, ::-1].cumsum(1)[:, ::-1]
     if terms[1] <= most:  # The excess is of terms that were forgotten.
         return False
     staying = int(np.clip(terms[np.argmax(entries <= 2 * most)], most // 4, most // 2))
@@ -32,7 +34,9 @@ def drop_rarest(tables: list[TermTable], most: int) -> bool:
     return True
 
 
-def _by_rows(counts: TermCounts) -> list[Array]:
-    """For each number of rows: how many terms are in so many, and how many entries those have."""
-    rows = np.minimum(counts.rows(), _COMMON)
-    return [np.bincount(rows, weights, _COMMON + 2) for weights in (None, counts.sizes())]
+@kernel
+def _tally(rows: Array, sizes: Array, by_rows: Array) -> None:
+    """For each number of rows, add how many terms are in so many, and how many entries those have."""
+    for term in range(len(rows)):
+        by_rows[0, at(min(rows[term], _COMMON))] += 1
+        by_rows[1, at(min(rows[term], _COMMON))] += sizes[term]
