@@ -9,7 +9,17 @@ import click
 
 from sweetbay.cli.output import counted, progress, say, show
 from sweetbay.cli.reading import PATH, json_option, together
-from sweetbay.mail.scoring import HAM, HAM_CUTOFF, LEAST_OF_EACH, SPAM, SPAM_CUTOFF, UNSURE, Cutoffs, Verdict
+from sweetbay.mail.scoring import (
+    HAM,
+    HAM_CUTOFF,
+    LEAST_OF_EACH,
+    NO_VERDICT,
+    SPAM,
+    SPAM_CUTOFF,
+    UNSURE,
+    Cutoffs,
+    Verdict,
+)
 from sweetbay.terminal import aligned, printable
 
 if TYPE_CHECKING:
@@ -110,7 +120,7 @@ def filter_(db: Path | None, **cutoffs: float) -> None:
         with _open(db, **cutoffs) as spam_filter:
             verdict = _judge(spam_filter, raw, 0)
     except Exception as error:
-        verdict, complaint = Verdict(UNSURE, 0.5), error
+        verdict, complaint = NO_VERDICT, error
     # Under `python -u`, standard output is raw, and one write may take only some of the bytes.
     with open(sys.stdout.fileno(), "wb", closefd=False) as out:
         out.writelines(stamped(raw, str(verdict)))

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from sweetbay.columns.encoding import are_strings
 from sweetbay.columns.frames import as_column, as_frame, is_arrow
 from sweetbay.compute.kernel import Array
 from sweetbay.terminal import listed
@@ -45,7 +46,7 @@ def waves(documents: Any, chunk_size: int, to_text: Callable[[Any], str], conver
         column = arrow_texts(documents)
         yield list(map(column.part, cut(np.diff(column.offsets), chunk_size)))
         return
-    plain = not convert_all and isinstance(documents, list) and set(map(type, documents)) <= {str}
+    plain = not convert_all and isinstance(documents, list) and are_strings(documents)
     for texts in [documents] if plain else batches(map(to_text, each(documents)), _WAVE_SIZE):
         if len(texts) <= _FEW and sum(map(len, texts)) <= chunk_size:
             yield [texts] if texts else []

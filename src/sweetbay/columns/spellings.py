@@ -83,11 +83,18 @@ def units(cells: pa.Array) -> list[str]:
     return sorted(set(pc.unique(found).to_pylist()) - {None, ""})
 
 
+def as_iso_dates(cells: pa.Array) -> Reading | None:
+    """Seconds since 1970, if every cell is written as ISO 8601 without a time zone."""
+    if (iso := cast(cells, pa.timestamp("us"))) is None:
+        return None
+    seconds = iso.cast(pa.int64()).fill_null(0).to_numpy() // 1_000_000
+    return Reading(iso.is_valid().to_numpy(zero_copy_only=False), seconds.astype(np.float64))
+
+
 def as_dates(cells: pa.Array, day_first: bool) -> Reading:
     """Seconds since 1970 on the local clock. `day_first` settles 01/02/2024; other spellings settle themselves."""
-    if (iso := cast(cells, pa.timestamp("us"))) is not None:
-        seconds = iso.cast(pa.int64()).fill_null(0).to_numpy() // 1_000_000
-        return Reading(iso.is_valid().to_numpy(zero_copy_only=False), seconds.astype(np.float64))
+    if iso := as_iso_dates(cells):
+        return iso
     parts = pc.extract_regex(pc.utf8_lower(cells), _DATE)
     text: dict[str, Any] = {field.name: column for field, column in zip(parts.type, parts.flatten(), strict=True)}
     a, b, c, hour, minute, second = (_whole_numbers(text[name]) for name in ("a", "b", "c", "hour", "minute", "second"))

@@ -68,8 +68,8 @@ class Conversion:
         )
         if plainly and (numbers := spellings.cast(column, pa.float64())) is not None:
             return _numbers(numbers.to_numpy(zero_copy_only=False))
-        if kind == DATE and spellings.cast(column, pa.timestamp("us")) is not None:
-            return _timestamps(np.where(*spellings.as_dates(column, day_first=False), np.nan))
+        if kind == DATE and (iso := spellings.as_iso_dates(column)):
+            return _timestamps(np.where(iso.fits, iso.values, np.nan))
         cells = spellings.tidy(column)
         self.marks_missing_as_na |= bool(cells.null_count) and pc.any(pc.equal(column, "NA")).as_py()
         if plainly and (numbers := spellings.cast(cells, pa.float64())) is not None:

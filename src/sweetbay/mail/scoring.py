@@ -37,6 +37,9 @@ class Verdict(NamedTuple):
         return f"{self.label}; score={self.score:.3f}"
 
 
+NO_VERDICT = Verdict(UNSURE, 0.5)  # For a message that cannot be scored.
+
+
 class Cutoffs(NamedTuple):
     spam: float = SPAM_CUTOFF
     ham: float = HAM_CUTOFF
@@ -69,7 +72,7 @@ class Scorer(NamedTuple):
     def verdict(self, weights: Iterable[float | None]) -> Verdict:
         """The telling tokens' mean weight, in which the strongest count most. A sum would count one fact many times."""
         if not self.is_ready:
-            return Verdict(UNSURE, 0.5)
+            return NO_VERDICT
         squares = list(map(mul, kept := list(filter(None, weights)), kept))
         total, telling = math.fsum(map(mul, squares, kept)), _DOUBT + math.fsum(squares)
         mean = total / telling - _LEAN * math.log(self.spam / self.ham) * (1 - _DOUBT / telling)

@@ -7,7 +7,7 @@ from typing import Self
 
 from sweetbay.mail import envelope, store
 from sweetbay.mail.evidence import evidence_in
-from sweetbay.mail.scoring import HAM_CUTOFF, SPAM_CUTOFF, UNSURE, Cutoffs, Reason, Scorer, Verdict
+from sweetbay.mail.scoring import HAM_CUTOFF, NO_VERDICT, SPAM_CUTOFF, Cutoffs, Reason, Scorer, Verdict
 
 _REASONS = 15
 
@@ -66,7 +66,7 @@ class SpamFilter:
         evidence = evidence_in(_raw(message))
         with self._lock:
             if not (self._store or self.path.exists()):
-                return Verdict(UNSURE, 0.5)
+                return NO_VERDICT
             totals, rows = self.open().look_up(evidence.ids())
         scorer = Scorer(*totals, self.cutoffs)
         verdict = scorer.verdict(scorer.telling(spam, ham) for spam, ham, _ in rows)

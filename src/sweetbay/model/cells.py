@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from sweetbay.columns import spellings
 from sweetbay.columns.documents import arrow_texts
-from sweetbay.columns.encoding import MISSING
+from sweetbay.columns.encoding import MISSING, are_strings
 from sweetbay.columns.tables import to_arrow
 from sweetbay.compute.kernel import Array
 from sweetbay.text.spans import Texts
@@ -42,7 +42,7 @@ def plain(column: pa.Array) -> pa.Array:
 
 
 def texts(column: Any) -> Texts:
-    if isinstance(column, list) and set(map(type, column)) <= {str}:
+    if isinstance(column, list) and are_strings(column):
         return Texts.of(column)
     return arrow_texts(_as_strings(plain(to_arrow(column))))
 
