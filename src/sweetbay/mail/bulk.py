@@ -54,14 +54,12 @@ def check(path: Path, cutoffs: Cutoffs, messages: Iterable[tuple[bytes, str]]) -
 def cross_validate(messages: Iterable[tuple[bytes, bool]], cutoffs: Cutoffs, folds: int) -> list[tuple[bool, Verdict]]:
     """Each distinct message's label, and the verdict of counts without its fold. No database is touched."""
     lessons = {digest: (is_spam, ids) for digest, is_spam, ids in _in_processes(lesson, messages)}
-    dealt = [
-        (is_spam, unpack(ids)) for _, (is_spam, ids) in sorted(lessons.items(), key=lambda item: (item[1][0], item[0]))
-    ]
+    dealt = [packed for _, packed in sorted(lessons.items(), key=lambda item: (item[1][0], item[0]))]
     counts, results = (Counter[int](), Counter[int]()), []
     for is_spam, ids in dealt:
-        counts[is_spam].update(ids)
+        counts[is_spam].update(unpack(ids))
     for fold in range(folds):
-        held_out = dealt[fold::folds]
+        held_out = [(is_spam, unpack(ids)) for is_spam, ids in dealt[fold::folds]]
         removed = [
             Counter(chain.from_iterable(ids for is_spam, ids in held_out if is_spam == kind)) for kind in (False, True)
         ]
