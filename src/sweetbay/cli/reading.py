@@ -64,7 +64,7 @@ def load_model(path: Path) -> "Model":
 def open_data(
     data: "Sequence[Path] | Source", labelled: bool, model: "Model | None" = None, **options: Any
 ) -> "Reader":
-    """A reader that has settled how the files are read."""
+    """A reader that has settled how the files are read. The option `keeps_unlabelled` is the reader's."""
     from sweetbay.columns.spec import Spec
     from sweetbay.files.paths import expand, sources_at
     from sweetbay.files.reader import Reader
@@ -77,6 +77,7 @@ def open_data(
             raise click.UsageError(f"--column takes NAME=KIND, not {choice!r}. The kinds: {', '.join(_KINDS)}.")
         asked[name] = Spec(kind.lower())
     label, weight = options.pop("label", None), options.pop("weight", None)
+    keeps_unlabelled = options.pop("keeps_unlabelled", False)
     options["decimal"] = {"point": ".", "comma": ","}.get(options["decimal"])
     trained = Trained(model.counts.schema, model.counts.classes, model.notes) if model else None
     if isinstance(data, Source):
@@ -86,6 +87,7 @@ def open_data(
     reader = Reader(
         sources_at(expand(data), Options(known_columns=known, **options)), labelled, label, asked, trained, weight
     )
+    reader.keeps_unlabelled = keeps_unlabelled
     with progress("Reading", reader.size) as reader.on_progress:
         reader.settle()
     reader.on_progress = lambda _: None
@@ -129,7 +131,7 @@ def say_what_was_read(reader: "Reader") -> None:
             say(f"Each row counts by its {reader.roles.weight!r}.")
         elif reader.roles.notes.get("weight"):
             say(f"There is no column {reader.roles.notes['weight']!r}, so each row has the weight 1.")
-        if reader.unlabelled:
+        if reader.unlabelled and not reader.keeps_unlabelled:
             say(f"Skipped {counted(reader.unlabelled, 'row')} with no label.")
         if merged := [f"{spelling!r} as {label!r}" for spelling, label in reader.classes.merged.items()]:
             say(f"Read the labels {', '.join(merged[:5])}{', ...' * (len(merged) > 5)}.")

@@ -125,7 +125,7 @@ def _with_arrow(source: Source, chunk: bytes, done: int) -> pa.Table | None:
         return None
     records = [_checked(source, _decoded(source, line.decode(), n), n) for n, line in enumerate(lines, done + 1)]
     keys = dict.fromkeys(chain.from_iterable(records))
-    types = {key: _ARROW_TYPES.get(frozenset(type(r.get(key)) for r in records) - {type(None)}) for key in keys}
+    types = {key: _arrow_type([record.get(key) for record in records]) for key in keys}
     if not types or None in types.values() or 2 * sum(map(len, records)) < len(records) * len(keys):
         return None
     options = pyarrow.json.ParseOptions(pa.schema(types), unexpected_field_behavior="error")
@@ -165,10 +165,23 @@ def _checked(source: Source, value: Any, line: int) -> Record:
 
 
 def _column(records: list[Record], keys: list[str]) -> pa.Array:
-    """Lists, objects, and values of another type than their neighbours become their JSON."""
+    """Objects, lists of anything but numbers, and values of another type than their neighbours become their JSON."""
     cells = [record.get(keys[0]) for record in records]
     for key in keys[1:]:
         cells = [record.get(key, cell) for record, cell in zip(records, cells, strict=True)]
-    if frozenset(map(type, cells)) - {type(None)} not in _ARROW_TYPES:
+    if _arrow_type(cells) is None:
         cells = [cell if isinstance(cell, str | None) else as_json(cell) for cell in cells]
     return to_arrow(cells)
+
+
+def _arrow_type(cells: list[Any]) -> pa.DataType | None:
+    """None unless the cells are of one plain type, or are all lists of numbers."""
+    types = _types(cells)
+    if types != {list}:
+        return _ARROW_TYPES.get(types)
+    inner = _types(chain.from_iterable(filter(None, cells)))
+    return pa.list_(_ARROW_TYPES[inner]) if inner and inner <= {int, float} else None
+
+
+def _types(values: Iterable[Any]) -> frozenset[type]:
+    return frozenset(map(type, values)) - {type(None)}

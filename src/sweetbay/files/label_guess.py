@@ -26,9 +26,8 @@ def obvious_label(source: Source, tables: Iterable[pa.Table]) -> str:
     tables = iter(tables)
     if (first := next(tables, None)) is None:
         raise source.error(" has no rows.")
-    for usual in _LABEL_NAMES:
-        if len(named := [name for name in first.column_names if folded(name) in usual]) == 1:
-            return named[0]
+    if named := named_like_a_label(first.column_names):
+        return named
     values: dict[str, Counter[str] | None] = {}  # None for a column that has too many.
     rows = 0
     for table in chain([first], tables):
@@ -41,6 +40,13 @@ def obvious_label(source: Source, tables: Iterable[pa.Table]) -> str:
         choice = f"It may be {listed(candidates)}" if candidates else f"Its columns: {listed(values)}"
         raise source.error(f" has no obvious label column. {choice}. Pass --label with a name or a position.")
     return candidates[0]
+
+
+def named_like_a_label(names: list[str]) -> str | None:
+    for usual in _LABEL_NAMES:
+        if len(named := [name for name in names if folded(name) in usual]) == 1:
+            return named[0]
+    return None
 
 
 def _with_values(counts: Counter[str], column: pa.Array) -> Counter[str] | None:

@@ -80,7 +80,7 @@ class Classes:
         found = self._classes_of(source, counts)
         position = dict(zip(found, range(len(found)), strict=True))
         codes = recode(codes, np.array([position.get(spelling, -1) for spelling in spellings], int))
-        return codes >= 0, np.array(list(found.values()))[codes[codes >= 0]]
+        return codes >= 0, np.array(list(found.values()), self._type)[codes[codes >= 0]]
 
     def _is_class(self, spelling: str, others: Counter[str], as_marker: int) -> bool:
         """NA is a class unless the file uses it for gaps. Null is one only if it is as common as the others."""

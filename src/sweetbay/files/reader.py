@@ -4,8 +4,9 @@ The files are gone through twice. The first round settles the schema and the cla
 """
 
 from collections import ChainMap, Counter
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +21,7 @@ from sweetbay.columns.survey import Survey
 from sweetbay.compute.kernel import Array
 from sweetbay.files import replay as limits
 from sweetbay.files.column_roles import ColumnRoles
-from sweetbay.files.label_guess import obvious_label
+from sweetbay.files.label_guess import named_like_a_label, obvious_label
 from sweetbay.files.labels import Classes
 from sweetbay.files.naming import find_column
 from sweetbay.files.paths import files_in
@@ -36,10 +37,13 @@ class FileRows(NamedTuple):
     labels: Array | None
     positions: Array  # Counted from 0 over all files, leaving out headers and empty rows.
     weights: Array | None = None
+    unlabelled: pa.Table | None = None  # The converted rows without a label, if the reader keeps them.
 
 
 class Reader:
-    """Iterate for `FileRows`. If `labelled`, rows without a label are skipped and counted.
+    """Iterate for `FileRows`. If `labelled`, rows without a label are counted, and skipped.
+
+    Set `keeps_unlabelled` before the first round to get those rows too. A batch may then have no labelled row.
 
     asked: the specs that the user chose, by name or position.
     weight: the column of row weights. By default, the one that the model was trained with, if the file has it.
@@ -63,6 +67,7 @@ class Reader:
         self.schema: Schema = dict(trained.schema) if trained else {}
         self.words: dict[str, Seen] = {}  # Those that stand among a column's figures.
         self.classes = Classes(trained.classes.tolist() if trained else ())
+        self.keeps_unlabelled = False
         self.rows = self.unlabelled = 0
         self._remarks: list[tuple[Source, str]] = []
         self._converters: dict[Source, Converter] = {}
@@ -88,7 +93,7 @@ class Reader:
         if self._converters:
             return
         if self.guessed_label:
-            self.roles.label = obvious_label(self.sources[0], self._label_candidates())
+            self.roles.label = self._obvious_label()
         given = self.schema if self._trained else self.roles.given
         survey = Survey(ChainMap(given, {_WEIGHTS: Spec(NUMBER)}))
         sizes = [self._survey(survey, source, batch) for source, batch in self._preview()]
@@ -119,13 +124,12 @@ class Reader:
                 self.on_progress(batch.file_bytes)
                 if not len(batch.table) and (position or self.labelled):
                     continue
-                table, labels, positions, weights = self._converted(source, batch)
-                empty = [name for name in empty if strings.are_empty(table[name])]
-                position, self.rows = position + len(batch.table), self.rows + len(positions)
-                if not self.labelled:
-                    yield FileRows(self.roles.with_raw_names(batch.table), table, None, start + positions)
-                elif len(positions):
-                    yield FileRows(batch.table, table, labels, start + positions, weights)
+                rows = self._converted(source, batch)
+                tables = [table for table in (rows.table, rows.unlabelled) if table is not None]
+                empty = [name for name in empty if all(strings.are_empty(table[name]) for table in tables)]
+                position, self.rows = position + len(batch.table), self.rows + len(rows.positions)
+                if not self.labelled or any(map(len, tables)):
+                    yield rows._replace(positions=start + rows.positions)
             if position > start:
                 self._remarks += [(source, f"the text column {name!r} is empty throughout") for name in empty]
             elif len(self.sources) > 1:
@@ -159,8 +163,17 @@ class Reader:
                     break
             room -= replay.kept_bytes
 
-    def _label_candidates(self) -> Iterator[pa.Table]:
-        for source, batch in self._preview():
+    def _obvious_label(self) -> str:
+        if self.keeps_unlabelled:  # The first file may be one that has no label column.
+            for replay in self._replays:
+                first = islice(replay.preview(limits.MOST_KEPT_BYTES // len(self._replays)), 1)
+                for table in self._label_candidates((replay.source, batch) for batch in first):
+                    if name := named_like_a_label(table.column_names):
+                        return name
+        return obvious_label(self.sources[0], self._label_candidates(self._preview()))
+
+    def _label_candidates(self, batches: Iterable[tuple[Source, RawBatch]]) -> Iterator[pa.Table]:
+        for source, batch in batches:
             if len(batch.table):
                 columns = self.roles.columns_of(source, batch.table, self.classes)
                 yield pa.table({name: cells for name, cells in columns.items() if self.roles.may_be_label(name)})
@@ -170,9 +183,10 @@ class Reader:
         columns, batch.was_surveyed = self.roles.columns_of(source, batch.table, self.classes), True
         label, rows = self.roles.label or "", np.arange(len(batch.table))
         if self.labelled:
-            if label not in columns and not source.sparse:
+            if label not in columns and not (source.sparse or self.keeps_unlabelled):
                 find_column(source, columns, label)
-            rows = rows[self.classes.tally(columns.pop(label, pa.nulls(len(rows))))]
+            has_label = self.classes.tally(columns.pop(label, pa.nulls(len(rows))))
+            rows = rows if self.keeps_unlabelled else rows[has_label]
         weights = {_WEIGHTS: columns[self.roles.weight]} if self.labelled and self.roles.weight in columns else {}
         if self._trained:
             columns = {name: columns[name] for name, spec in self.schema.items() if spec.is_figure and name in columns}
@@ -199,8 +213,8 @@ class Reader:
         with source.named_in_errors():
             return Converter(schema, survey.clues(schema, source), hints, inferred)
 
-    def _converted(self, source: Source, batch: RawBatch) -> tuple[pa.Table, Array | None, Array, Array | None]:
-        """The features, labels, positions in the source and weights of the rows that count."""
+    def _converted(self, source: Source, batch: RawBatch) -> FileRows:
+        """Its positions are counted within the source."""
         columns, converter = self.roles.columns_of(source, batch.table, self.classes), self._converters[source]
         empty, positions = pa.nulls(len(batch.table)), batch.first_row + np.arange(len(batch.table))
         if not self._trained:  # A stream may bring a column late.
@@ -217,17 +231,17 @@ class Reader:
             else:
                 typed = converter.convert_later(wanted, positions + 1)
         if not self.labelled:
-            return pa.table(typed), None, positions, None
-        table, (has_label, labels) = (
-            pa.table(typed),
-            self.classes.read(source, columns.get(self.roles.label or "", empty)),
-        )
+            return FileRows(self.roles.with_raw_names(batch.table), pa.table(typed), None, positions)
+        has_label, labels = self.classes.read(source, columns.get(self.roles.label or "", empty))
+        table, weights, unlabelled = pa.table(typed), None, None
         if len(labels) < len(table):
             self.unlabelled += len(table) - len(labels)
+            if self.keeps_unlabelled:
+                unlabelled = table.select(list(self.schema)).filter(~has_label)
             table, positions = table.filter(has_label), positions[has_label]
-        if _WEIGHTS not in typed:
-            return table, labels, positions, None
-        return table.drop_columns(_WEIGHTS), labels, positions, self._weights(source, table[_WEIGHTS], positions)
+        if _WEIGHTS in typed:
+            table, weights = table.drop_columns(_WEIGHTS), self._weights(source, table[_WEIGHTS], positions)
+        return FileRows(batch.table, table, labels, positions, weights, unlabelled)
 
     def _weights(self, source: Source, column: pa.ChunkedArray, positions: Array) -> Array:
         numbers, words = values_and_words(column)
