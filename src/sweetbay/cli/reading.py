@@ -36,6 +36,7 @@ file_options = together(
 )
 label_option = together(
     click.option("--label", metavar="COL", help="The label column: a name, or a position counted from 1."),
+    click.option("--split-labels", metavar="SEP", help="What stands between a row's labels, such as ','; or none."),
     click.option("--weight", metavar="COL", help="A column that says how much each row counts."),
 )
 column_options = together(
@@ -77,16 +78,19 @@ def open_data(
             raise click.UsageError(f"--column takes NAME=KIND, not {choice!r}. The kinds: {', '.join(_KINDS)}.")
         asked[name] = Spec(kind.lower())
     label, weight = options.pop("label", None), options.pop("weight", None)
-    keeps_unlabelled = options.pop("keeps_unlabelled", False)
+    split_labels, keeps_unlabelled = options.pop("split_labels", None), options.pop("keeps_unlabelled", False)
     options["decimal"] = {"point": ".", "comma": ","}.get(options["decimal"])
-    trained = Trained(model.counts.schema, model.counts.classes, model.notes) if model else None
+    trained = (
+        Trained(model.counts.schema, model.counts.classes, model.notes, getattr(model, "several_labels", False))
+        if model
+        else None
+    )
     if isinstance(data, Source):
         data.options = Options(**options)
         return Reader([data], labelled, trained=trained)
     known = tuple(trained.schema) if trained else ()
-    reader = Reader(
-        sources_at(expand(data), Options(known_columns=known, **options)), labelled, label, asked, trained, weight
-    )
+    sources = sources_at(expand(data), Options(known_columns=known, **options))
+    reader = Reader(sources, labelled, label, asked, trained, weight, split_labels=split_labels)
     reader.keeps_unlabelled = keeps_unlabelled
     with progress("Reading", reader.size) as reader.on_progress:
         reader.settle()
@@ -127,13 +131,17 @@ def say_what_was_read(reader: "Reader") -> None:
     if reader.labelled:
         hint = " (a guess; --label chooses another)" * reader.guessed_label
         say(f"{counted(reader.rows, 'row')}. The label is {reader.roles.label!r}{hint}.")
+        if reader.empty_lists:
+            say(f"A row can have several labels. Those with none ({reader.empty_lists:,}) count against every label.")
+        elif reader.several_labels:
+            say("A row can have several labels.")
         if reader.roles.weight:
             say(f"Each row counts by its {reader.roles.weight!r}.")
         elif reader.roles.notes.get("weight"):
             say(f"There is no column {reader.roles.notes['weight']!r}, so each row has the weight 1.")
         if reader.unlabelled and not reader.keeps_unlabelled:
             say(f"Skipped {counted(reader.unlabelled, 'row')} with no label.")
-        if merged := [f"{spelling!r} as {label!r}" for spelling, label in reader.classes.merged.items()]:
+        if merged := [f"{spelling!r} as {label!r}" for spelling, label in reader.labels.classes.merged.items()]:
             say(f"Read the labels {', '.join(merged[:5])}{', ...' * (len(merged) > 5)}.")
 
 

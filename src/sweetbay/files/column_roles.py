@@ -9,7 +9,7 @@ from sweetbay.columns.sameness import respelled
 from sweetbay.columns.spec import IGNORE, Schema, Spec
 from sweetbay.columns.tables import to_arrow
 from sweetbay.files.formula_guard import unguarded
-from sweetbay.files.labels import Classes
+from sweetbay.files.label_column import LabelColumn
 from sweetbay.files.naming import column_called, find_column, is_in_margin, is_repeat_of, usual_names
 from sweetbay.files.source import RECORD, Source, Trained
 from sweetbay.terminal import listed
@@ -29,14 +29,14 @@ class ColumnRoles:
         self._raw_names: list[str] = []  # Of all sources, as they spell them.
         self._renamings: dict[Source, dict[tuple[str, ...], list[str]]] = {}
 
-    def columns_of(self, source: Source, raw: pa.Table, classes: Classes) -> dict[str, Any]:
+    def columns_of(self, source: Source, raw: pa.Table, labels: LabelColumn) -> dict[str, Any]:
         """Under their usual names. A name that is new joins those, unless there is a model."""
         if raw.num_columns and raw.field(-1).name == RECORD:
             raw = raw.drop_columns(RECORD)
         own, renamings = tuple(raw.column_names), self._renamings.setdefault(source, {})
         if own not in renamings:
             label = self.notes.get("label") if self._trained else self.label
-            renamings[own] = usual_names(source, raw, self.names, self._needed(label), label, classes)
+            renamings[own] = usual_names(source, raw, self.names, self._needed(label), label, labels)
             self._raw_names = _union(self._raw_names, respelled(own, self._raw_names))
             if not self._trained:
                 self.names = _union(self.names, renamings[own])

@@ -4,27 +4,31 @@ import re
 from collections.abc import Iterable
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from sweetbay.columns.strings import empty_as_null
 from sweetbay.columns.tables import to_arrow
 from sweetbay.files.margins import without_gaps
 from sweetbay.files.source import Batches, Source
 
+FASTTEXT = "fastText lines"
 FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
 
 
 def read_fasttext(source: Source, chunks: Iterable[bytes]) -> Batches:
-    source.format = "fastText lines"
-    return without_gaps(source, _lines(source, chunks))
+    """From the first batch in which a line has two labels, the labels are lists. A line without any then has null."""
+    source.format, has_several = FASTTEXT, False
+    for table in without_gaps(source, map(_lines, chunks)):
+        labels = to_arrow(table["label"])
+        has_several = has_several or pc.match_substring(labels, " ").true_count > 0
+        yield table.set_column(1, "label", pc.split_pattern(empty_as_null(labels), " ")) if has_several else table
 
 
-def _lines(source: Source, chunks: Iterable[bytes]) -> Batches:
-    line = 0
-    for chunk in chunks:
-        texts, labels = [], []
-        for text in map(bytes.decode, chunk.splitlines()):
-            line, pieces = line + 1, FASTTEXT_LABEL.split(text)
-            if len(set(pieces[1::2])) > 1:
-                raise source.error(f", line {line:,}: it has {len(pieces) // 2} labels, and a row can have only one.")
-            texts.append("".join(pieces[::2]).strip())
-            labels.append(pieces[1] if len(pieces) > 1 else "")
-        yield pa.table({"text": to_arrow(texts), "label": to_arrow(labels)})
+def _lines(chunk: bytes) -> pa.Table:
+    """A line's labels have spaces between them."""
+    texts, labels = [], []
+    for line in chunk.splitlines():
+        pieces = FASTTEXT_LABEL.split(line.decode())
+        texts.append("".join(pieces[::2]).strip())
+        labels.append(" ".join(dict.fromkeys(pieces[1::2])))
+    return pa.table({"text": to_arrow(texts), "label": to_arrow(labels)})

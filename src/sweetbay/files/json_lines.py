@@ -7,6 +7,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from io import BytesIO
 from itertools import chain, islice
 from typing import Any
@@ -33,6 +34,7 @@ _ARROW_TYPES = {
     frozenset({float}): pa.float64(),
     frozenset({int, float}): pa.float64(),
 }
+_LEFT_TO_PYTHON = {None, pa.list_(pa.null())}
 _FEW_CELLS, _MOST_CELLS_A_VALUE = 5_000_000, 100  # A larger and emptier table is out of all proportion to its file.
 
 
@@ -106,7 +108,7 @@ class _Keys:
                     if self._column_of[other] == key:
                         self._column_of[other], keys_of[other] = other, keys_of.pop(key)
             keys_of.setdefault(self._column_of[key], []).append(key)
-        return {name: _column(records, keys) for name, keys in keys_of.items()}
+        return {name: _column(self._source, records, keys) for name, keys in keys_of.items()}
 
     def _name(self, key: str) -> str:
         if key not in self._column_of:
@@ -126,7 +128,11 @@ def _with_arrow(source: Source, chunk: bytes, done: int) -> pa.Table | None:
     records = [_checked(source, _decoded(source, line.decode(), n), n) for n, line in enumerate(lines, done + 1)]
     keys = dict.fromkeys(chain.from_iterable(records))
     types = {key: _arrow_type([record.get(key) for record in records]) for key in keys}
-    if not types or None in types.values() or 2 * sum(map(len, records)) < len(records) * len(keys):
+    if (
+        not types
+        or not _LEFT_TO_PYTHON.isdisjoint(types.values())
+        or 2 * sum(map(len, records)) < len(records) * len(keys)
+    ):
         return None
     options = pyarrow.json.ParseOptions(pa.schema(types), unexpected_field_behavior="error")
     try:
@@ -164,23 +170,25 @@ def _checked(source: Source, value: Any, line: int) -> Record:
     return value
 
 
-def _column(records: list[Record], keys: list[str]) -> pa.Array:
-    """Objects, lists of anything but numbers, and values of another type than their neighbours become their JSON."""
+def _column(source: Source, records: list[Record], keys: list[str]) -> pa.Array:
+    """Objects, nested or mixed lists, and values of another type than their neighbours become their JSON."""
     cells = [record.get(keys[0]) for record in records]
     for key in keys[1:]:
         cells = [record.get(key, cell) for record, cell in zip(records, cells, strict=True)]
-    if _arrow_type(cells) is None:
-        cells = [cell if isinstance(cell, str | None) else as_json(cell) for cell in cells]
-    return to_arrow(cells)
+    if (kind := _arrow_type(cells)) is not None:
+        with suppress(OverflowError, pa.ArrowInvalid):  # An integer in a list may be too large.
+            return pa.array(cells, kind, from_pandas=True) if pa.types.is_list(kind) else to_arrow(cells)
+    source.has_json_cells = source.has_json_cells or not _types(cells).isdisjoint([list, dict])
+    return to_arrow([cell if isinstance(cell, str | None) else as_json(cell) for cell in cells])
 
 
 def _arrow_type(cells: list[Any]) -> pa.DataType | None:
-    """None unless the cells are of one plain type, or are all lists of numbers."""
+    """None unless the cells are of one plain type, or are all lists of one plain type."""
     types = _types(cells)
     if types != {list}:
         return _ARROW_TYPES.get(types)
-    inner = _types(chain.from_iterable(filter(None, cells)))
-    return pa.list_(_ARROW_TYPES[inner]) if inner and inner <= {int, float} else None
+    inner = _ARROW_TYPES.get(_types(chain.from_iterable(filter(None, cells))))
+    return None if inner is None else pa.list_(inner)
 
 
 def _types(values: Iterable[Any]) -> frozenset[type]:

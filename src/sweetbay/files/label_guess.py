@@ -8,7 +8,8 @@ from itertools import chain
 import pyarrow as pa
 
 from sweetbay.columns.sameness import NO_LABEL, folded
-from sweetbay.columns.strings import as_strings, plain
+from sweetbay.columns.strings import as_strings, is_string, plain
+from sweetbay.files.label_lists import is_list
 from sweetbay.files.labels import class_key
 from sweetbay.files.source import Source
 from sweetbay.terminal import listed
@@ -50,6 +51,8 @@ def named_like_a_label(names: list[str]) -> str | None:
 
 
 def _with_values(counts: Counter[str], column: pa.Array) -> Counter[str] | None:
+    if is_list(column.type) and is_string(items := column.flatten()):
+        column = plain(items)
     if pa.types.is_nested(column.type) or pa.types.is_temporal(column.type):
         return None
     if column.null_count == len(column):

@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from sweetbay.columns.sameness import folded, respelled
-from sweetbay.files.labels import Classes
+from sweetbay.files.fasttext import FASTTEXT
+from sweetbay.files.label_column import LabelColumn
 from sweetbay.files.source import Source
 from sweetbay.terminal import listed
 
@@ -30,17 +31,17 @@ def column_called(names: Collection[str], wanted: str) -> str | None:
 
 
 def usual_names(
-    source: Source, raw: pa.Table, everything: list[str], needed: list[str], label: str | None, classes: Classes
+    source: Source, raw: pa.Table, everything: list[str], needed: list[str], label: str | None, labels: LabelColumn
 ) -> list[str]:
     """`everything` has the known columns in their file's order, the label among them."""
     names, features = raw.column_names, [name for name in everything if name != label]
     if not everything or names == everything:
-        if source.named or label not in everything or not classes.are_known():
+        if source.named or label not in everything or not labels.classes.are_known():
             return names
     elif source.named and (source.sparse or not set(map(folded, everything)).isdisjoint(map(folded, names))):
         is_other_key = len(needed) == len(names) == 1 and respelled(names, everything)[0] not in everything
-        return needed if is_other_key and classes.are_known() else respelled(names, everything)
-    if source.format in ("a folder of texts", "fastText lines") and len(needed) == 1:
+        return needed if is_other_key and labels.classes.are_known() else respelled(names, everything)
+    if source.format in ("a folder of texts", FASTTEXT) and len(needed) == 1:
         return [{"text": needed[0], "label": label or "label"}.get(name, name) for name in names]
     if len(needed) == len(names) == 1:
         return needed
@@ -48,7 +49,7 @@ def usual_names(
         return names
     if label is not None and len(names) == len(everything) > len(features):
         # The label is wherever the known classes are, or where it was if that column is empty.
-        shares = [classes.share_known(column) for column in raw.columns]
+        shares = [labels.share_known(source, column) for column in raw.columns]
         usual = everything.index(label)
         place = usual if shares[usual] >= 0.5 else int(np.argmax(shares))
         if shares[place] >= 0.5 and (place == usual or shares[place] <= 1):

@@ -21,8 +21,8 @@ from sweetbay.columns.survey import Survey
 from sweetbay.compute.kernel import Array
 from sweetbay.files import replay as limits
 from sweetbay.files.column_roles import ColumnRoles
+from sweetbay.files.label_column import SEPARATOR_NOTE, LabelColumn
 from sweetbay.files.label_guess import named_like_a_label, obvious_label
-from sweetbay.files.labels import Classes
 from sweetbay.files.naming import find_column
 from sweetbay.files.paths import files_in
 from sweetbay.files.replay import RawBatch, Replay
@@ -34,7 +34,7 @@ _WEIGHTS = "\x1fweights"  # The column of weights is read as numbers under this 
 class FileRows(NamedTuple):
     raw: pa.Table  # As the file has them.
     table: pa.Table | None  # Converted, without the label, under the schema's names. None for a footer.
-    labels: Array | None
+    labels: Array | pa.ListArray | None  # Lists, if rows can have several.
     positions: Array  # Counted from 0 over all files, leaving out headers and empty rows.
     weights: Array | None = None
     unlabelled: pa.Table | None = None  # The converted rows without a label, if the reader keeps them.
@@ -47,6 +47,7 @@ class Reader:
 
     asked: the specs that the user chose, by name or position.
     weight: the column of row weights. By default, the one that the model was trained with, if the file has it.
+    split_labels: what stands between the labels of a cell, or "none". By default, as the model was trained.
     only_figures: infer no kinds, and convert only the columns that are numbers or dates throughout.
     """
 
@@ -59,6 +60,7 @@ class Reader:
         trained: Trained | None = None,
         weight: str | None = None,
         only_figures: bool = False,
+        split_labels: str | None = None,
     ) -> None:
         self.sources, self.labelled, self._trained, self._only_figures = sources, labelled, trained, only_figures
         self.on_progress: Callable[[int], None] = lambda _: None  # Called with the bytes read since the last call.
@@ -66,9 +68,10 @@ class Reader:
         self.guessed_label = labelled and self.roles.label is None
         self.schema: Schema = dict(trained.schema) if trained else {}
         self.words: dict[str, Seen] = {}  # Those that stand among a column's figures.
-        self.classes = Classes(trained.classes.tolist() if trained else ())
+        self.labels = LabelColumn(split_labels, trained)
         self.keeps_unlabelled = False
         self.rows = self.unlabelled = 0
+        self.empty_lists = 0  # Of `rows`: those that could have several labels, and have none.
         self._remarks: list[tuple[Source, str]] = []
         self._converters: dict[Source, Converter] = {}
         self._replays = list(map(Replay, sources))
@@ -78,6 +81,11 @@ class Reader:
     def can_reread(self) -> bool:
         """Whether it can be iterated more than once."""
         return not any(source.is_stream for source in self.sources)
+
+    @property
+    def several_labels(self) -> bool:
+        """Whether each row has a list of labels. Without a model, the first round settles that."""
+        return self.labels.several
 
     def size(self) -> int:
         paths = [source.path for source in self.sources if not source.is_stream]
@@ -108,7 +116,9 @@ class Reader:
         if self.labelled:
             markers = sum((found.markers for found in clues.values() if found.markers), Counter[str]())
             as_text = self.roles.given.pop(self.roles.label or "", None) == Spec(CATEGORY)
-            self.classes.settle(self.sources[0], markers, as_text)
+            self._remarks += [(self.sources[0], said) for said in self.labels.settle(self.sources[0], markers, as_text)]
+            if self.labels.split_labels:
+                self.roles.notes[SEPARATOR_NOTE] = self.labels.split_labels
         inferred = () if self._trained else self.schema.keys() - given.keys()
         self._converters = {source: self._converter(survey, source, inferred) for source in self.sources}
         if not self._trained:
@@ -116,7 +126,7 @@ class Reader:
 
     def __iter__(self) -> Iterator[FileRows]:
         self.settle()
-        self.rows = self.unlabelled = position = 0
+        self.rows = self.unlabelled = self.empty_lists = position = 0
         for replay in self._replays:
             source, start = replay.source, position
             empty = [name for name, spec in self.schema.items() if spec.broad == TEXT and self._trained]
@@ -136,7 +146,7 @@ class Reader:
                 self._remarks.append((source, "it has no rows"))
             if source.footer is not None and source.options.for_output:
                 yield FileRows(self.roles.with_raw_names(source.footer), None, None, np.zeros(0, np.int64))
-        if self.labelled and not self.rows:
+        if self.labelled and not (self.rows and self.labels.classes.are_known()):
             raise self.sources[0].error(f" has no row with a label in column {self.roles.label!r}.")
 
     def _tell_sources(self, label: str | None) -> None:
@@ -175,17 +185,17 @@ class Reader:
     def _label_candidates(self, batches: Iterable[tuple[Source, RawBatch]]) -> Iterator[pa.Table]:
         for source, batch in batches:
             if len(batch.table):
-                columns = self.roles.columns_of(source, batch.table, self.classes)
+                columns = self.roles.columns_of(source, batch.table, self.labels)
                 yield pa.table({name: cells for name, cells in columns.items() if self.roles.may_be_label(name)})
 
     def _survey(self, survey: Survey, source: Source, batch: RawBatch) -> int:
         """Return the batch's number of rows."""
-        columns, batch.was_surveyed = self.roles.columns_of(source, batch.table, self.classes), True
+        columns, batch.was_surveyed = self.roles.columns_of(source, batch.table, self.labels), True
         label, rows = self.roles.label or "", np.arange(len(batch.table))
         if self.labelled:
             if label not in columns and not (source.sparse or self.keeps_unlabelled):
                 find_column(source, columns, label)
-            has_label = self.classes.tally(columns.pop(label, pa.nulls(len(rows))))
+            has_label = self.labels.tally(source, columns.pop(label, pa.nulls(len(rows))))
             rows = rows if self.keeps_unlabelled else rows[has_label]
         weights = {_WEIGHTS: columns[self.roles.weight]} if self.labelled and self.roles.weight in columns else {}
         if self._trained:
@@ -215,7 +225,7 @@ class Reader:
 
     def _converted(self, source: Source, batch: RawBatch) -> FileRows:
         """Its positions are counted within the source."""
-        columns, converter = self.roles.columns_of(source, batch.table, self.classes), self._converters[source]
+        columns, converter = self.roles.columns_of(source, batch.table, self.labels), self._converters[source]
         empty, positions = pa.nulls(len(batch.table)), batch.first_row + np.arange(len(batch.table))
         if not self._trained:  # A stream may bring a column late.
             self.schema |= {
@@ -232,7 +242,10 @@ class Reader:
                 typed = converter.convert_later(wanted, positions + 1)
         if not self.labelled:
             return FileRows(self.roles.with_raw_names(batch.table), pa.table(typed), None, positions)
-        has_label, labels = self.classes.read(source, columns.get(self.roles.label or "", empty))
+        cells = columns.get(self.roles.label or "", empty)
+        has_label, labels = self.labels.read(source, cells, batch.first_row, self.keeps_unlabelled)
+        if self.several_labels:
+            self.empty_lists += int(np.count_nonzero(np.diff(labels.offsets) == 0))
         table, weights, unlabelled = pa.table(typed), None, None
         if len(labels) < len(table):
             self.unlabelled += len(table) - len(labels)

@@ -39,6 +39,7 @@ class Trained(NamedTuple):
     schema: Schema
     classes: Array
     notes: dict[str, Any]  # `ColumnRoles.notes` of those files.
+    several_labels: bool = False
 
 
 @dataclass(eq=False)
@@ -56,6 +57,7 @@ class Source:
     sparse: bool = False  # Whether a batch may lack a column that another has.
     separator: str = ""
     has_apostrophes: bool = False  # If so, a cell may carry the guard against formulas.
+    has_json_cells: bool = False  # Whether lists or objects have become strings of JSON.
     headings: dict[str, str] = field(default_factory=dict)  # As the header spells those names that had to change.
     footer: pa.Table | None = None  # Totals and notes below the table.
     remarks: list[str] = field(default_factory=list)
@@ -68,6 +70,10 @@ class Source:
     def is_stream(self) -> bool:
         """Whether it can be read only once."""
         return self.path == STANDARD_INPUT or not (self.path.is_file() or self.path.is_dir())
+
+    @property
+    def is_sheet(self) -> bool:
+        return self.format.startswith("sheet")
 
     @contextmanager
     def named_in_errors(self) -> Iterator[None]:

@@ -10,8 +10,9 @@ import pyarrow as pa
 from sweetbay.columns.conversion import has_words, values_and_words, with_words
 from sweetbay.columns.spec import NUMBER
 from sweetbay.columns.tables import joined, to_arrow
+from sweetbay.compute.kernel import Array
 from sweetbay.files.paths import expand, sources_at
-from sweetbay.files.reader import Reader
+from sweetbay.files.reader import FileRows, Reader
 from sweetbay.files.source import Options
 
 
@@ -19,6 +20,7 @@ def read(
     path: str | os.PathLike[str],
     *,
     label: str | int | None = None,
+    split_labels: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
     header: bool | None = None,
@@ -29,21 +31,30 @@ def read(
 
     A column of numbers or dates gets that type, unless it has words or units. With `label`, a name or a position from
     1, that column's spellings are tidied and rows without one are left out. A warning tells of any other skipped rows.
+    It holds lists if a row has several labels, or if `split_labels` says what stands between them.
     """
     if decimal not in (None, ".", ","):
         raise ValueError(f"decimal must be '.' or ',', not {decimal!r}.")
+    if split_labels is not None and label is None:
+        raise ValueError("split_labels splits the cells of the label column. Name that with label=.")
     sources = sources_at(expand([path]), Options(sheet, encoding, header, decimal, day_first))
-    reader = Reader(sources, label is not None, None if label is None else str(label), only_figures=True)
+    wanted = None if label is None else str(label)
+    reader = Reader(sources, label is not None, wanted, only_figures=True, split_labels=split_labels)
     batches = list(reader)
     columns = _joined_columns([rows.table for rows in batches])
     for name, spec in reader.schema.items():
         if spec.kind == NUMBER:
             columns[name] = _as_integers_if_whole(columns[name])
     if reader.roles.label is not None:
-        columns[reader.roles.label] = pa.array(np.concatenate([rows.labels for rows in batches]))
+        columns[reader.roles.label] = pa.array(join_labels(batches))
     for remark in reader.remarks():
         warnings.warn(f"{remark}.", stacklevel=2)
     return pa.table({name: columns[name] for name in reader.roles.notes["file_columns"]})
+
+
+def join_labels(batches: list[FileRows]) -> Array | pa.ListArray:
+    labels: list[Any] = [rows.labels for rows in batches]
+    return pa.concat_arrays(labels) if isinstance(labels[0], pa.ListArray) else np.concatenate(labels)
 
 
 def join_tables(tables: list[pa.Table]) -> pa.Table:

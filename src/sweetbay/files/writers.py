@@ -23,6 +23,7 @@ from sweetbay.columns.documents import arrow_texts
 from sweetbay.columns.strings import as_json, as_objects, changed, is_string, plain
 from sweetbay.columns.tables import joined, to_arrow
 from sweetbay.files.formula_guard import guarded
+from sweetbay.files.label_lists import are_label_lists, joined_labels
 from sweetbay.files.source import RECORD
 from sweetbay.terminal import printable, safe_json
 
@@ -30,16 +31,18 @@ Writer = Callable[[Iterable[pa.Table], BinaryIO, Mapping[str, str]], None]
 
 _PLAIN_NUMBER = re.compile(r"(?a)-?(0|[1-9]\d{0,8})(\.\d{0,5}[1-9])?")  # It looks the same as a number.
 _ACTS_ON_A_TERMINAL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\x{202a}-\x{202e}\x{2066}-\x{2069}]|\r[^\n]|\r$"
+_FOR_NO_TYPE = {pa.null(): pa.large_string(), pa.list_(pa.null()): pa.list_(pa.large_string())}  # Values may follow.
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767
 
 
-def writer_for(path: Path) -> Writer:
+def writer_for(path: Path, label_separator: str | None = None) -> Writer:
+    """With `label_separator`, the formats that have no lists get lists of labels joined by it."""
     writers: dict[str, Writer] = {
-        ".csv": write_delimited,
-        ".tsv": partial(write_delimited, separator="\t"),
+        ".csv": partial(write_delimited, label_separator=label_separator),
+        ".tsv": partial(write_delimited, separator="\t", label_separator=label_separator),
         ".jsonl": write_json_lines,
         ".parquet": _write_parquet,
-        ".xlsx": _write_workbook,
+        ".xlsx": partial(_write_workbook, label_separator=label_separator),
     }
     if path.suffix.lower() not in writers:
         raise ValueError(f"{path} does not say which format to write. End its name in one of {', '.join(writers)}.")
@@ -53,6 +56,7 @@ def write_delimited(
     separator: str = ",",
     header: bool = True,
     for_terminal: bool = False,
+    label_separator: str | None = None,
 ) -> None:
     def write(columns: list[pa.Array]) -> None:
         cells = [_as_cells(column, separator, for_terminal) for column in columns]
@@ -61,7 +65,7 @@ def write_delimited(
         file.write(data[offsets[0] : offsets[-1]].data)
         file.flush()
 
-    for number, table in enumerate(_with_one_header(tables)):
+    for number, table in enumerate(_with_one_header(_with_joined_labels(tables, label_separator))):
         if header and not number:
             write([to_arrow([headings.get(name, name)]) for name in table.column_names])
         write(list(map(to_arrow, table.columns)))
@@ -79,6 +83,14 @@ def _with_one_header(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
         if new := [name for name in table.column_names if name not in names]:
             raise ValueError(f"The column {new[0]!r} appears only after the header was written. Write to .jsonl.")
         yield pa.table({name: table[name] if name in table.column_names else pa.nulls(len(table)) for name in names})
+
+
+def _with_joined_labels(tables: Iterable[pa.Table], separator: str | None) -> Iterator[pa.Table]:
+    for table in tables:
+        for position, field in enumerate(table.schema):
+            if separator and are_label_lists(field.type):
+                table = table.set_column(position, field.name, joined_labels(to_arrow(table[position]), separator))
+        yield table
 
 
 def _joined(*parts: Any) -> pa.Array:
@@ -150,7 +162,7 @@ def _write_parquet(tables: Iterable[pa.Table], file: BinaryIO, headings: Mapping
         first = [pa.table({name: joined([table[name] for table in first]) for name in first[0].column_names})]
     try:
         for table in chain(first, tables):
-            schema = pa.schema([f.with_type(pa.large_string()) if f.type == pa.null() else f for f in table.schema])
+            schema = pa.schema([f.with_type(_FOR_NO_TYPE.get(f.type, f.type)) for f in table.schema])
             writer = writer or pyarrow.parquet.ParquetWriter(file, schema)
             try:
                 writer.write_table(table.cast(writer.schema))
@@ -161,7 +173,9 @@ def _write_parquet(tables: Iterable[pa.Table], file: BinaryIO, headings: Mapping
             writer.close()
 
 
-def _write_workbook(tables: Iterable[pa.Table], file: BinaryIO, headings: Mapping[str, str]) -> None:
+def _write_workbook(
+    tables: Iterable[pa.Table], file: BinaryIO, headings: Mapping[str, str], label_separator: str | None
+) -> None:
     import xlsxwriter
 
     packed = io.BytesIO()  # A zip file that fails part way prints a traceback as it is cleared away.
@@ -174,7 +188,7 @@ def _write_workbook(tables: Iterable[pa.Table], file: BinaryIO, headings: Mappin
         }
         try:
             with xlsxwriter.Workbook(packed, options) as workbook:
-                _fill_sheet(workbook, tables, headings)
+                _fill_sheet(workbook, _with_joined_labels(tables, label_separator), headings)
         except xlsxwriter.exceptions.FileCreateError as error:
             raise error.args[0] from None
     file.write(packed.getbuffer())
