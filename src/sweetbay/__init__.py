@@ -12,10 +12,11 @@ if TYPE_CHECKING:
     from sweetbay.estimators.bernoulli_nb import BernoulliNB as BernoulliNB
     from sweetbay.estimators.categorical_nb import CategoricalNB as CategoricalNB
     from sweetbay.estimators.classifier import Classifier as Classifier
-    from sweetbay.estimators.classifier import load as load
     from sweetbay.estimators.complement_nb import ComplementNB as ComplementNB
     from sweetbay.estimators.count_vectorizer import CountVectorizer as CountVectorizer
     from sweetbay.estimators.gaussian_nb import GaussianNB as GaussianNB
+    from sweetbay.estimators.loading import load as load
+    from sweetbay.estimators.multi_label import MultiLabelClassifier as MultiLabelClassifier
     from sweetbay.estimators.multinomial_nb import MultinomialNB as MultinomialNB
     from sweetbay.estimators.tfidf_transformer import TfidfTransformer as TfidfTransformer
     from sweetbay.estimators.tfidf_vectorizer import TfidfVectorizer as TfidfVectorizer
@@ -33,6 +34,7 @@ _HOMES = {
     "ComplementNB": "estimators.complement_nb",
     "CountVectorizer": "estimators.count_vectorizer",
     "GaussianNB": "estimators.gaussian_nb",
+    "MultiLabelClassifier": "estimators.multi_label",
     "MultinomialNB": "estimators.multinomial_nb",
     "SpamFilter": "mail.spam_filter",
     "Speller": "spelling.speller",
@@ -40,7 +42,7 @@ _HOMES = {
     "TfidfVectorizer": "estimators.tfidf_vectorizer",
     "cluster": "cluster",
     "evaluate": "evaluation.evaluate",
-    "load": "estimators.classifier",
+    "load": "estimators.loading",
     "probability": "probability",
     "read": "files.whole",
 }

@@ -21,6 +21,7 @@ from sweetbay.model.model import Model
 from sweetbay.model.second_pass import SecondPass, met_the_same_rows
 from sweetbay.model.settling import Examples
 from sweetbay.model.tuning.fold_scores import FoldScores
+from sweetbay.model.tuning.label_folds import LabelFolds
 from sweetbay.model.tuning.sample import Sample, Sampler
 
 if TYPE_CHECKING:
@@ -60,7 +61,7 @@ def fit(model: "Classifier", data: Any, label: str) -> "Classifier":
 
 
 def predict(model: "Classifier", data: Any) -> Any:
-    """A lazy Dask series with each row's label."""
+    """A lazy Dask series with each row's label, or its list of labels."""
     dask, fitted = _dask(), model._fitted()
     _partitions(data)
     schema.match(as_table(data._meta), fitted.counts.schema, fitted.named)
@@ -68,7 +69,7 @@ def predict(model: "Classifier", data: Any) -> Any:
     return data.map_partitions(_predict, dask.delayed(fitted, traverse=False), meta=meta)
 
 
-def fit_stream(model: Model, batches: Iterable[Examples], threads: int) -> tuple[Sample, FoldScores]:
+def fit_stream(model: Model, batches: Iterable[Examples], threads: int) -> tuple[Sample, FoldScores | LabelFolds]:
     """`Model.fit`, for batches that are read here. They go in rounds, so the scheduler never holds them all.
 
     Combinations are counted here too, because sending the rows again would take longer.
@@ -215,7 +216,9 @@ def _in_a_tree(tasks: Sequence[Any], merge: Callable[..., Any], settings: _Opaqu
     return dask.compute(*tasks)
 
 
-def _finish(model: Model, parts: Iterable[_Counted | None], again: SecondPass | None) -> tuple[Sample, FoldScores]:
+def _finish(
+    model: Model, parts: Iterable[_Counted | None], again: SecondPass | None
+) -> tuple[Sample, FoldScores | LabelFolds]:
     sample = _add_up(model, parts)
     return sample, model.tune_on(sample, again)
 
@@ -224,5 +227,7 @@ def _finish(model: Model, parts: Iterable[_Counted | None], again: SecondPass | 
 def _predict(frame: Any, model: Model) -> Any:
     import pandas as pd
 
-    labels = model.predict(frame) if len(frame) else model.counts.classes[:0]
+    if model.several_labels:
+        return pd.Series(model.label_sets(frame).as_lists() if len(frame) else [], frame.index, object, "prediction")
+    labels = model.predict(frame) if len(frame) else model.classes[:0]
     return pd.Series(labels, frame.index, name="prediction")

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from sweetbay.cli import reading
+from sweetbay.cli import estimates, reading
 from sweetbay.cli.inspecting import describe, in_words
 from sweetbay.cli.output import counted, say, show
 
@@ -39,7 +39,6 @@ def train(
     from sweetbay.model import model_file
     from sweetbay.model.model import Model, Settings
     from sweetbay.model.settling import Examples, Repeatable
-    from sweetbay.model.tuning.estimate import estimate
     from sweetbay.model.views.pruning import MAX_TERMS
 
     reading.check_target(output, *data)
@@ -75,22 +74,13 @@ def train(
         say(f"Warning: most labels occur only once. Is {reader.roles.label!r} really the label?")
     if model.counts.pruned:
         say(f"The model was pruned: its rarest terms were dropped, to stay under {model.settings.max_terms:,}.")
-    result = estimate(model.counts, *tuning, model.blend, priors)
-    for name in result.giveaways:
+    estimated, in_lines = estimates.of(model, *tuning)
+    for name in estimated.get("giveaways", ()):
         say(f"Warning: {name!r} alone gives the label away. If new rows will lack it, pass --ignore {name!r}.")
     model_file.save(model, output)
     say(f"Saved {output}.")
-    figures = (
-        facts | result._asdict() | {"rows": reader.rows, "held_out_rows": result.rows, "skipped": reader.unlabelled}
-    )
-    show(
-        as_json,
-        figures | {"encoding": reader.sources[0].encoding},
-        lambda: (
-            f"Held-out accuracy: {result.accuracy:.1%} ± {result.margin:.1%} (on {counted(result.rows, 'row')})\n"
-            f"Always guessing the commonest class: {result.baseline:.1%}"
-        ),
-    )
+    about_data = {"rows": reader.rows, "skipped": reader.unlabelled, "encoding": reader.sources[0].encoding}
+    show(as_json, facts | estimated | about_data, lambda: "\n".join(in_lines))
 
 
 def _some(items: list[str], most: int, between: str = ", ") -> str:

@@ -30,11 +30,11 @@ def _update_command(name: str, summary: str) -> click.Command:
             model = reading.load_model(model_path)
             reading.check_target(output, *data)
             reader = reading.open_data(data, labelled=True, model=model, **options)
-            known = set(model.counts.classes.tolist())
+            known = set(model.classes.tolist())
             for rows in reading.with_progress(reader, "Counting"):
                 getattr(model, name)(Examples(rows.table, rows.labels, rows.weights))
             reading.say_what_was_read(reader)
-            if new := sorted(set(model.counts.classes.tolist()) - known):
+            if new := sorted(set(model.classes.tolist()) - known):
                 say(f"New classes: {', '.join(map(repr, new))}.")
             _save(model, output)
 
@@ -68,9 +68,9 @@ def _spelled_like(model: "Model", other: "Model") -> "Model":
     from sweetbay.columns.sameness import respelled
     from sweetbay.files.labels import same_class
 
-    names, labels = list(other.counts.schema), other.counts.classes.tolist()
+    names, labels = list(other.counts.schema), other.classes.tolist()
     columns = {old: new for old, new in zip(names, respelled(names, model.counts.schema), strict=True) if old != new}
-    classes = same_class(labels, model.counts.classes.tolist())
+    classes = same_class(labels, model.classes.tolist())
     return other.renamed(columns, np.array(classes)) if columns or classes != labels else other
 
 
@@ -80,4 +80,4 @@ def _save(model: "Model", output: Path) -> None:
     if not model.counts.rows.any():
         raise ValueError("That would leave a model with no rows, so nothing was saved.")
     model_file.save(model, output)
-    say(f"Saved {output}, with {counted(int(model.counts.rows.sum()), 'row')}.")
+    say(f"Saved {output}, with {counted(model.counts.row_count, 'row')}.")

@@ -13,13 +13,14 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from sweetbay.columns import spec
 from sweetbay.columns.documents import as_documents, each
+from sweetbay.columns.label_sets import are_label_sets
 from sweetbay.columns.tables import as_table, without_label
 from sweetbay.compute.kernel import Array
 from sweetbay.estimators import parameters as p
 from sweetbay.estimators.fitting import learns
 from sweetbay.estimators.targets import as_vector, declared_classes
 from sweetbay.model import explaining, model_file
-from sweetbay.model.combinations import Combinations, carried_by, given_with
+from sweetbay.model.combinations import carried_by, given_with
 from sweetbay.model.explanation import Explanation
 from sweetbay.model.model import Model, Settings
 from sweetbay.model.settling import Examples, Repeatable
@@ -72,7 +73,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     @property
     def classes_(self) -> Array:
         """The labels, sorted."""
-        return self._fitted().counts.classes
+        return self._fitted().classes
 
     @property
     def class_count_(self) -> Array:
@@ -109,7 +110,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Count these rows, and tune on them. Only the ratios between weights matter."""
         model = self._new_model()
-        model.fit([Examples(as_table(X), as_vector(y, self), sample_weight)])
+        model.fit([Examples(as_table(X), self._labels(y), sample_weight)])
         self._model = model
         return self
 
@@ -126,7 +127,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         def examples() -> Iterator[Examples]:
             for batch in batches:
                 X, y, *weights = _as_tuple(batch) if label is None else without_label(batch, label)
-                yield Examples(X, as_vector(y, self), *weights)
+                yield Examples(X, self._labels(y), *weights)
 
         model.fit(examples() if isinstance(batches, Iterator) else Repeatable(examples))
         self._model = model
@@ -135,7 +136,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Count these rows too, without tuning. New words, values and classes may appear at any time."""
         p.check_parameters(self, self._rules)
-        examples = Examples(as_table(X), as_vector(y, self), sample_weight)
+        examples = Examples(as_table(X), self._labels(y), sample_weight)
         declared = None if classes is None else declared_classes(classes)
         if not self.__sklearn_is_fitted__():
             model = self._new_model()
@@ -147,18 +148,19 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def forget(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Take learned rows back out of the counts. Give them the weights that they were learned with."""
-        self._fitted().forget(Examples(X, as_vector(y, self), sample_weight))
+        self._fitted().forget(Examples(X, self._labels(y), sample_weight))
         return self
 
     def tune(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Relearn how much each score counts, from some rows that the model has learned, with their weights."""
-        self._fitted().tune(Examples(X, as_vector(y, self), sample_weight))
+        self._fitted().tune(Examples(X, self._labels(y), sample_weight))
         return self
 
     def merge(self, other: "Classifier") -> Self:
         """A new model with the counts of both. Neither changes."""
         if not isinstance(other, Classifier):
-            raise TypeError(f"A Classifier merges with another Classifier, not with a {type(other).__name__}.")
+            name = type(self).__name__
+            raise TypeError(f"A {name} merges with another {name}, not with a {type(other).__name__}.")
         both = copy.deepcopy(self)
         if warning := both._fitted().merge(other._fitted()):
             warnings.warn(f"{warning} To keep them, fit the second with columns=first.columns_.", stacklevel=2)
@@ -198,15 +200,28 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _fitted(self) -> Model:
         if not self.__sklearn_is_fitted__():
-            raise NotFittedError("This Classifier instance is not fitted yet. Call 'fit' or 'partial_fit' first.")
+            raise NotFittedError(
+                f"This {type(self).__name__} instance is not fitted yet. Call 'fit' or 'partial_fit' first."
+            )
         return self._model
 
     def _new_model(self) -> Model:
+        return Model(self._settings())
+
+    def _settings(self) -> Settings:
         p.check_parameters(self, self._rules)
         columns, priors = spec.from_kinds(self.columns or {}), copy.deepcopy(self.priors)
         given = given_with(self.columns or {}) if self.combinations else None
         combinations = bool(self.combinations) if given is None else given
-        return Model(Settings(columns, priors, self._stop_words(), int(self.max_terms), combinations=combinations))
+        return Settings(columns, priors, self._stop_words(), int(self.max_terms), combinations=combinations)
+
+    def _labels(self, y: Any) -> Any:
+        if are_label_sets(y) and not _is_column_vector(y):
+            raise ValueError(
+                "y should be a 1d array, with one label for each row. For several labels a row, "
+                "use sweetbay.MultiLabelClassifier."
+            )
+        return as_vector(y, self)
 
     def _stop_words(self) -> Iterable[str]:
         if isinstance(self.stop_words, PurePath):
@@ -216,20 +231,13 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return () if self.stop_words is None else map(str, each(as_documents(self.stop_words)))
 
 
+def _is_column_vector(y: Any) -> bool:
+    return isinstance(y, list | tuple) and all(
+        isinstance(cell, list | tuple | np.ndarray) and len(cell) == 1 for cell in y
+    )
+
+
 def _as_tuple(batch: Any) -> tuple[Any, ...]:
     if not (isinstance(batch, tuple) and len(batch) in (2, 3)):
         raise TypeError("Name the label column with label=..., or give each batch as a pair (X, y).")
     return batch
-
-
-def load(path: FilePath) -> Classifier:
-    """Read a model that `Classifier.save` or the command line wrote."""
-    model = model_file.load(path)
-    settings = model.settings
-    kinds, wish = spec.as_kinds(settings.columns), settings.combinations
-    if isinstance(wish, Combinations):
-        kinds = carried_by(spec.shown(settings.columns), wish)
-    stop_words = list(settings.stop_words) or None
-    classifier = Classifier(kinds or None, settings.priors, stop_words, settings.max_terms, wish is not False)
-    classifier._model = model
-    return classifier

@@ -32,6 +32,7 @@ class Batch(NamedTuple):
     classes: Array
     targets: Targets  # Its labels are positions in `classes`.
     fingerprints: dict[str, Array] = {}  # noqa: RUF012 - Of each text column, once it is counted.
+    several_labels: bool = False  # If so, the first class is that of all rows.
 
 
 class Snapshot(NamedTuple):
@@ -47,8 +48,9 @@ class Snapshot(NamedTuple):
 
 
 class Counts:
-    def __init__(self, stop_list: StopList, max_terms: int) -> None:
+    def __init__(self, stop_list: StopList, max_terms: int, several_labels: bool = False) -> None:
         self.stop_list, self.max_terms = stop_list, max_terms
+        self.several_labels = several_labels  # If so, the first class is that of all rows.
         self.pruned = False  # Whether rare terms were ever dropped, so that the counts are no longer exact.
         self.schema: Schema = {}
         self.views: dict[str, View] = {}  # A view of one column has that column's name.
@@ -57,6 +59,15 @@ class Counts:
         self.classes: Array = np.zeros(0)
         self.rows: Array = np.zeros(0, np.int64)  # Of each class.
         self.weights: Array = np.zeros(0, np.int64)  # Of each class: the sum over its rows.
+
+    @property
+    def of_labels(self) -> slice:
+        """Which of the classes are the user's labels."""
+        return slice(1 if self.several_labels else 0, None)
+
+    @property
+    def row_count(self) -> int:
+        return int((self.rows[:1] if self.several_labels else self.rows).sum())
 
     def admit(self, schema: Schema, known: Array, views: Iterable[str] = ()) -> None:
         """Make room for these columns, for the classes that `classes_with` gave, and for any further views."""
@@ -71,7 +82,7 @@ class Counts:
             views = [*(name for name, spec in schema.items() if spec.counts and self.schema[name].counts), *views]
         for name in views:
             if name not in self.views:
-                self.views[name] = new_view(name, self.schema, len(known), self.stop_list)
+                self.views[name] = new_view(name, self.schema, len(known), self.stop_list, self.several_labels)
 
     def combine(self, combinations: Combinations) -> None:
         """Count these combinations of its columns from now on. Call it before any row is added."""
@@ -157,13 +168,14 @@ class Counts:
         self.pruned |= other.pruned
         self._prune()
 
-    def subtract(self, other: Snapshot) -> None:
-        """A class that loses its last row goes too."""
+    def subtract(self, other: Snapshot, keep_classes: bool = False) -> None:
+        """A class that loses its last row goes too, unless all are to be kept."""
         positions = positions_in(other.classes, self.classes)
         self._absorb(other, positions, -1)
         self.views = {name: view for name, view in self.views.items() if not view.is_spent()}
         stays = (self.rows > 0) | ~np.isin(np.arange(len(self.rows)), positions[other.rows > 0])
-        if not stays.all():
+        stays[0] |= self.several_labels
+        if not (keep_classes or stays.all()):
             self._move_classes(np.where(stays, stays.cumsum() - 1, -1).astype(np.int32), self.classes[stays])
 
     def lacks(self, other: Snapshot) -> Iterator[str]:
@@ -172,9 +184,11 @@ class Counts:
         rows_left = np.append(self.rows, 0)[positions] - other.rows
         weights_left = np.append(self.weights, 0)[positions] - other.weights
         if np.any(short := (rows_left < 0) | (positions < 0)):
-            yield f"so many rows labelled {other.classes[short].tolist()[0]!r}"
+            yield f"so many rows{self._labelled(other.classes, short)}"
         elif np.any(wrong := (weights_left < rows_left) | ((rows_left == 0) & (weights_left != 0))):
-            yield f"rows labelled {other.classes[wrong].tolist()[0]!r} with those weights"
+            yield f"rows{self._labelled(other.classes, wrong)} with those weights"
+        elif self.several_labels and np.any(self.rows[0] - other.rows[0] < self._rows_without(other, positions)):
+            yield "so many rows with no more than those labels"
         else:
             yield from self.lacks_values(other)
 
@@ -190,6 +204,15 @@ class Counts:
                 yield "those words among its numbers or dates"
             elif not (self.pruned and view.tables) and not view.covers(state, positions):
                 yield f"those values of {view.column!r} with those labels and weights"
+
+    def _labelled(self, classes: Array, chosen: Array) -> str:
+        labels = classes[self.of_labels][chosen[self.of_labels]].tolist()
+        return f" labelled {labels[0]!r}" if labels else ""
+
+    def _rows_without(self, other: Snapshot, positions: Array) -> Array:
+        rows = self.rows.copy()
+        rows[positions] -= other.rows
+        return rows
 
     def _prune(self) -> None:
         tables = [table for view in self.views.values() for table in view.tables.values()]

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from sweetbay.columns.label_sets import LabelSets, as_label_sets
 from sweetbay.columns.labels import encode_labels
 from sweetbay.columns.spec import EMPTY, Schema, check_agreement
 from sweetbay.columns.tables import Table, as_table
@@ -17,6 +18,7 @@ from sweetbay.compute.kernel import Array
 from sweetbay.compute.locks import ReadWriteLock
 from sweetbay.model import cells as cell_forms
 from sweetbay.model import priors, schema
+from sweetbay.model.all_rows import as_targets, with_all_rows
 from sweetbay.model.cells import Cells
 from sweetbay.model.combinations import NONE, Combinations
 from sweetbay.model.counts import Batch, Counts, Snapshot
@@ -24,10 +26,11 @@ from sweetbay.model.predictor import Predictor
 from sweetbay.model.second_pass import SecondPass, met_the_same_rows, over_lone_batch
 from sweetbay.model.settling import Examples, Stream, settle, with_filled_columns
 from sweetbay.model.targets import ONE, Targets, checked_weights, fixed_point, warn_of_a_heavy_row, weight_unit
-from sweetbay.model.tuning import blend
+from sweetbay.model.tuning import blend, label_blend
 from sweetbay.model.tuning.fold_scores import FoldScores
 from sweetbay.model.tuning.folds import score_folds
 from sweetbay.model.tuning.joint_folds import with_joint_scores
+from sweetbay.model.tuning.label_folds import LabelFolds, score_label_folds
 from sweetbay.model.tuning.sample import Sample, Sampler
 from sweetbay.model.tuning.search import search
 from sweetbay.model.unread import Unread
@@ -42,6 +45,8 @@ class Settings(NamedTuple):
     max_terms: int = MAX_TERMS
     weight_unit: float | None = None  # See `targets.weight_unit`. The first rows settle it.
     combinations: bool | Combinations = True  # Whether `fit` looks for some, or else those to count.
+    several_labels: bool = False  # Whether a row has a list of labels. Such a model has no priors or combinations.
+    label_matrix: bool = False  # Whether those came as an indicator matrix, whose columns must then all stay.
 
 
 class Model:
@@ -50,7 +55,7 @@ class Model:
     def __init__(self, settings: Settings, settled: Schema | None = None) -> None:
         """`settled` is the whole schema, if a reader of files has inferred it already."""
         self._settled = settled
-        self.counts = Counts(StopList(settings.stop_words), settings.max_terms)
+        self.counts = Counts(StopList(settings.stop_words), settings.max_terms, settings.several_labels)
         self.settings = settings._replace(stop_words=self.counts.stop_list.phrases)
         self.blend = blend.PLAIN
         self.named = False  # Whether the columns have the user's own names.
@@ -71,7 +76,16 @@ class Model:
         with self.lock:
             return Model.restore, (self.settings, self.named, self.counts.snapshot(), self.blend, self.notes)
 
-    def fit(self, batches: Iterable[Examples]) -> tuple[Sample, FoldScores]:
+    @property
+    def several_labels(self) -> bool:
+        return self.settings.several_labels
+
+    @property
+    def classes(self) -> Array:
+        """The user's labels, sorted."""
+        return self.counts.classes[self.counts.of_labels]
+
+    def fit(self, batches: Iterable[Examples]) -> tuple[Sample, FoldScores | LabelFolds]:
         """Learn each batch, then tune. Return the sample and the held-out scores that the blend was fitted on.
 
         Combinations are chosen on the sample and counted in a second pass, so an iterator gets none.
@@ -143,7 +157,7 @@ class Model:
             by_label = priors.by_label(self.settings.priors, self.counts.classes)
             with uninterrupted():
                 classes, self._predictor = len(self.counts.classes), None
-                self.counts.subtract(snapshot)
+                self.counts.subtract(snapshot, keep_classes=self.settings.label_matrix)
                 if len(self.counts.classes) < classes:  # A list of priors would no longer fit.
                     self.settings = self.settings._replace(priors=by_label)
 
@@ -152,17 +166,24 @@ class Model:
         with self.lock.writing():
             _, batch = self._learned(examples, "tune on")
             sample = Sample.of(batch)
-            sample = sample._replace(complete=sample.complete and batch.targets.size == self.counts.rows.sum())
-            apart = self.counts.apart()
-            held_out = blend.in_proportion(apart, score_folds(apart, sample))
-            tuned, _ = self._with_combinations(sample, held_out, blend.tune(apart, held_out))
+            sample = sample._replace(complete=sample.complete and batch.targets.size == self.counts.row_count)
+            if self.several_labels:
+                tuned = label_blend.tune(self.counts, score_label_folds(self.counts, sample))
+            else:
+                apart = self.counts.apart()
+                held_out = blend.in_proportion(apart, score_folds(apart, sample))
+                tuned, _ = self._with_combinations(sample, held_out, blend.tune(apart, held_out))
             if self.blend.rows and not tuned.rows:
                 raise ValueError("These rows are too few to tune on. Pass a random thousand or so.")
             self._predictor, self.blend = None, tuned
 
-    def tune_on(self, sample: Sample, second_pass: SecondPass | None = None) -> FoldScores:
+    def tune_on(self, sample: Sample, second_pass: SecondPass | None = None) -> FoldScores | LabelFolds:
         """The last step of a fit. Given a second pass, it may choose combinations."""
         with self.lock.writing():
+            if self.several_labels:
+                of_pairs = score_label_folds(self.counts, sample)
+                self._predictor, self.blend = None, label_blend.tune(self.counts, of_pairs)
+                return of_pairs
             priors.log_prior(self.settings.priors, self.counts.classes, self.counts.weights)
             apart = self.counts.apart()
             held_out = score_folds(apart, sample)
@@ -194,6 +215,8 @@ class Model:
 
         Only combinations that both have can stay. If any go, return a warning for the user.
         """
+        if self.several_labels != other.several_labels:
+            raise ValueError("One model gives a row several labels and the other one, so their counts do not add up.")
         if self.settings.stop_words != other.settings.stop_words:
             raise ValueError("The two models have different stop words, so their counts do not add up.")
         units = self.settings.weight_unit, other.settings.weight_unit
@@ -240,6 +263,7 @@ class Model:
         def respelled(by_name: dict[str, Any]) -> dict[str, Any]:
             return {names.get(name, name): value for name, value in by_name.items()}
 
+        classes = with_all_rows(classes) if self.several_labels else classes
         old, tuned = self.counts.snapshot(), self.blend.for_classes(self.counts.classes)
         snapshot = old._replace(schema=respelled(old.schema), classes=classes, views=respelled(old.views))
         labels = dict(zip(old.classes.tolist(), classes.tolist(), strict=True))
@@ -249,7 +273,8 @@ class Model:
 
     def class_totals(self) -> Array:
         """The summed weight of each class's rows, in the user's own unit. Whole numbers, if every row weighed 1."""
-        return self.counts.weights / ONE * (self.settings.weight_unit or 1) if self.is_weighted() else self.counts.rows
+        unit = self.settings.weight_unit or 1
+        return (self.counts.weights / ONE * unit if self.is_weighted() else self.counts.rows)[self.counts.of_labels]
 
     def is_weighted(self) -> bool:
         """Whether any class weighs otherwise than its number of rows."""
@@ -264,7 +289,24 @@ class Model:
 
     def probabilities(self, X: Any, as_logs: bool = False, unread: Unread | None = None) -> Array:
         with self.lock:
-            return self.predictor().probabilities(*self.read_to_predict(as_table(X), unread), as_logs)
+            cells, rows = self.read_to_predict(as_table(X), unread)
+            return self.predictor().probabilities(cells, rows, as_logs)[:, self.counts.of_labels]
+
+    def chosen(self, probabilities: Array) -> Array:
+        """With several labels a row: whether each row gets each label."""
+        return self.blend.decision.chosen(probabilities)
+
+    def label_sets(self, X: Any) -> LabelSets:
+        """With several labels a row: those that each row gets. Not all probabilities are in memory at once."""
+        with self.lock:
+            found = self.predictor().in_blocks(*self.read_to_predict(as_table(X)), self._chosen_pairs)
+            sizes, labels = map(np.concatenate, zip((np.zeros(1, int), np.zeros(0, int)), *found, strict=True))
+            return LabelSets(self.classes, sizes.cumsum(), labels)
+
+    def _chosen_pairs(self, logits: Array) -> tuple[Array, Array]:
+        self.predictor().head.to_probabilities(logits)
+        chosen = self.chosen(logits[:, self.counts.of_labels])
+        return chosen.sum(1), chosen.nonzero()[1]
 
     def predictor(self) -> Predictor:
         """Use it under the lock. It serves until the counts or the blend change."""
@@ -288,14 +330,17 @@ class Model:
     def counted_apart(self, examples: Examples) -> tuple[Counts, Batch]:
         """Counts of these rows alone, under the model's schema, and the batch with its fingerprints."""
         batch = self._batch(examples._replace(X=as_table(examples.X)), self.counts.schema, self.settings.weight_unit)
-        counts = Counts(self.counts.stop_list, sys.maxsize)
+        counts = Counts(self.counts.stop_list, sys.maxsize, self.several_labels)
         counts.admit(self.counts.schema, counts.classes_with(batch.classes), batch.cells)
         counts.combine(self.counts.combinations)
         return counts, batch._replace(fingerprints=counts.add(batch))
 
     def _checked(self, examples: Examples, classes: Array | None = None) -> tuple[Batch, "_Changes"]:
         """Everything that may refuse the rows. It changes nothing."""
-        table = as_table(examples.X)
+        table, label_matrix = as_table(examples.X), self.settings.label_matrix
+        if self.several_labels and not len(self.counts.classes):
+            examples = examples._replace(y=as_label_sets(examples.y))
+            label_matrix = examples.y.from_matrix
         if not self.counts.schema:
             table = table.converted()
         specs = self._schema_with(table)
@@ -304,16 +349,18 @@ class Model:
         batch = self._batch(examples._replace(X=table), specs, unit)
         known = self.counts.classes_with(batch.classes)
         if classes is not None:
-            known = np.union1d(known, self.counts.classes_with(classes))
+            known = np.union1d(
+                known, self.counts.classes_with(with_all_rows(classes) if self.several_labels else classes)
+            )
         priors.check_priors(self.settings.priors, known)
         self.counts.check_room(batch.targets.weights)
-        return batch, _Changes(specs, known, self.named if self.counts.schema else table.named, unit)
+        return batch, _Changes(specs, known, self.named if self.counts.schema else table.named, unit, label_matrix)
 
     def _add(self, batch: Batch, changes: "_Changes") -> Batch:
         self.named, self._predictor = changes.named, None
-        if self.settings.weight_unit is None:
-            self.settings = self.settings._replace(weight_unit=changes.weight_unit)
         is_new = not len(self.counts.classes)
+        if is_new:
+            self.settings = self.settings._replace(weight_unit=changes.weight_unit, label_matrix=changes.label_matrix)
         self.counts.admit(changes.schema, changes.classes, batch.cells)
         if is_new and isinstance(self.settings.combinations, Combinations):
             self.counts.combine(self.settings.combinations)
@@ -330,21 +377,39 @@ class Model:
 
     def _batch(self, examples: Examples, specs: Schema, unit: float | None) -> Batch:
         """Rows of weight 0 are left out, and their classes stay."""
-        table, (classes, labels) = examples.X, encode_labels(examples.y)
-        if len(labels) != table.rows:
-            raise ValueError(f"Found input variables with inconsistent numbers of samples: {[table.rows, len(labels)]}")
+        table, (classes, targets) = examples.X, self._targets(examples.y)
+        if targets.size != table.rows:
+            raise ValueError(
+                f"Found input variables with inconsistent numbers of samples: {[table.rows, targets.size]}"
+            )
         if not table.rows:
             raise ValueError("There are no rows to learn from.")
         cells = self.read(table, specs)
-        if examples.weights is None and unit == 1:
-            return Batch(cells, classes, Targets.single(labels))
-        weights = checked_weights(examples.weights, table.rows)
-        warn_of_a_heavy_row(weights, labels)
-        if not weights.all():
-            rows = np.flatnonzero(weights)
-            cells = {name: cell_forms.take(column, rows) for name, column in cells.items()}
-            labels, weights = labels[rows], weights[rows]
-        return Batch(cells, classes, Targets.single(labels, fixed_point(weights, unit or 1)))
+        if examples.weights is not None or unit != 1:
+            weights = checked_weights(examples.weights, table.rows)
+            warn_of_a_heavy_row(weights, targets.labels[targets.starts[:-1]])
+            if not weights.all():
+                rows = np.flatnonzero(weights)
+                cells = {name: cell_forms.take(column, rows) for name, column in cells.items()}
+                targets, weights = targets.take(rows), weights[rows]
+            targets = targets._replace(weights=fixed_point(weights, unit or 1)[targets.rows])
+        return Batch(cells, classes, targets, several_labels=self.several_labels)
+
+    def _targets(self, y: Any) -> tuple[Array, Targets]:
+        """The classes of some rows, and each row's among them."""
+        if not self.several_labels:
+            classes, labels = encode_labels(y)
+            if classes.dtype.kind == "U" and "" in classes[:1] and "" not in self.classes[:1].tolist():
+                raise ValueError(
+                    f"Row {labels.argmin()}, counted from 0, has the label ''. Leave rows without a label out, "
+                    "or pass them to fit as unlabelled=."
+                )
+            return classes, Targets.single(labels)
+        sets = as_label_sets(y)
+        if sets.from_matrix and self.settings.label_matrix and len(sets.classes) != len(self.classes):
+            raise ValueError(f"y has {len(sets.classes)} columns, and the model has {len(self.classes)} labels.")
+        has_no_type = not len(sets.classes) and len(self.classes)
+        return with_all_rows(self.classes[:0] if has_no_type else sets.classes), as_targets(sets)
 
     def _learned(self, examples: Examples, action: str) -> tuple[Snapshot, Batch]:
         """The rows' counts, which must be part of the model's, and their batch."""
@@ -367,3 +432,4 @@ class _Changes(NamedTuple):
     classes: Array
     named: bool
     weight_unit: float
+    label_matrix: bool

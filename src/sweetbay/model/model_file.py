@@ -12,6 +12,7 @@ from sweetbay.columns import spec
 from sweetbay.compute.kernel import Array
 from sweetbay.model.combinations import Combinations
 from sweetbay.model.counts import Snapshot
+from sweetbay.model.head.sigmoid import Decision
 from sweetbay.model.migrations import MIGRATIONS
 from sweetbay.model.model import Model, Settings
 from sweetbay.model.targets import ONE, WEIGHT_BITS
@@ -53,6 +54,7 @@ def save(model: Model, path: storage.FilePath) -> None:
         "notes": model.notes,
         "pruned": snapshot.pruned,
         "tuned_on": tuned.rows,
+        "decision": tuned.decision,
         "in_rows": _store_in_rows(arrays),
         "settings": model.settings._replace(priors=priors)._asdict()
         | {"combinations": wish if isinstance(wish, bool) else _GIVEN},
@@ -85,7 +87,7 @@ def load(path: storage.FilePath) -> Model:
         best, steady = (_parameters(arrays, views, prefix, len(classes)) for prefix in _FITS[:2])
         apart = _parameters(arrays, views, _FITS[2], len(classes)) if f"{_FITS[2]}offsets" in arrays else None
         tuned_rows = storage.stored(arrays, "tuned_rows", len(classes)).astype(np.int64)
-        tuned = Blend(best, steady, classes, tuned_rows, int(facts["tuned_on"]), apart)
+        tuned = Blend(best, steady, classes, tuned_rows, int(facts["tuned_on"]), apart, _decision(facts))
         model = Model.restore(
             settings,
             bool(facts["named"]),
@@ -99,6 +101,11 @@ def load(path: storage.FilePath) -> Model:
             for name, weights in fit.weights.items():
                 _floats(weights, len(model.counts.views[name].plain_weights))
         return model
+
+
+def _decision(facts: storage.Facts) -> Decision:
+    cutoff, at_least_one = facts["decision"]
+    return Decision(float(cutoff), bool(at_least_one))
 
 
 def _store_in_rows(arrays: storage.Arrays) -> list[str]:

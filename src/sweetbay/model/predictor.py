@@ -8,8 +8,9 @@ import numpy as np
 
 from sweetbay.columns.documents import cut
 from sweetbay.compute.kernel import Array
-from sweetbay.compute.threads import in_threads
+from sweetbay.compute.threads import Result, in_threads
 from sweetbay.model.counts import Counts
+from sweetbay.model.head.sigmoid import Sigmoid
 from sweetbay.model.head.softmax import Softmax
 from sweetbay.model.priors import log_prior
 from sweetbay.model.tuning.blend import Blend
@@ -25,8 +26,12 @@ class Predictor:
             raise ValueError("The model has no rows, or has forgotten every one, so it cannot predict.")
         blend = blend.for_classes(counts.classes)
         parameters = blend.for_counts(counts)
-        self.head = Softmax(log_prior(priors, counts.classes, counts.weights), parameters.offsets)
-        self.scaling = Scaling.of(counts.rows, counts.weights, blend.class_rows, blend.steady.is_steady(counts))
+        if counts.several_labels:
+            self.scaling = Scaling.of(counts.rows, counts.weights)
+            self.head: Softmax = Sigmoid.of(self.scaling, parameters.offsets)
+        else:
+            self.scaling = Scaling.of(counts.rows, counts.weights, blend.class_rows, blend.steady.is_steady(counts))
+            self.head = Softmax(log_prior(priors, counts.classes, counts.weights), parameters.offsets)
         self.views = counts.views_in_order()
         self.weights = {name: parameters.weights_of(name, counts) for name in self.views}
 
@@ -38,16 +43,27 @@ class Predictor:
         out = np.zeros((rows, self.scaling.classes))
 
         def fill(block: slice) -> None:
-            evidence, has_evidence = out[block], np.zeros(block.stop - block.start, bool)
-            for name, view in self.views.items():
-                own = columns if len(evidence) == rows else view.part(columns, block)
-                view.add_evidence(own, self.scaling, self.weights[name], evidence, has_evidence)
-            self.head.to_logits(evidence, has_evidence)
+            self._fill(columns, rows, block, out[block])
             if finish:
-                finish(evidence)
+                finish(out[block])
 
         in_threads(fill, self._blocks(columns, rows))
         return out
+
+    def in_blocks(self, columns: Columns, rows: int, use: Callable[[Array], Result]) -> list[Result]:
+        """What `use` makes of the logits of each block of rows."""
+
+        def of_block(block: slice) -> Result:
+            return use(self._fill(columns, rows, block, np.zeros((block.stop - block.start, self.scaling.classes))))
+
+        return in_threads(of_block, self._blocks(columns, rows))
+
+    def _fill(self, columns: Columns, rows: int, block: slice, evidence: Array) -> Array:
+        has_evidence = np.zeros(len(evidence), bool)
+        for name, view in self.views.items():
+            own = columns if len(evidence) == rows else view.part(columns, block)
+            view.add_evidence(own, self.scaling, self.weights[name], evidence, has_evidence)
+        return self.head.to_logits(evidence, has_evidence)
 
     def _blocks(self, columns: Columns, rows: int) -> list[slice]:
         if rows <= 1:

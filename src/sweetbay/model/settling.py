@@ -43,7 +43,7 @@ class Stream:
 
     def __init__(self, batches: Iterable[Examples], given: Schema, settled: Schema | None = None) -> None:
         as_tables = (Examples(as_table(X), y, weights) for X, y, weights in batches)
-        self._later = (examples for examples in as_tables if examples.X.rows or len(examples.y))
+        self._later = (examples for examples in as_tables if examples.X.rows or _length(examples.y))
         self._first: deque[Examples] = deque()
         self._rows = 0
         while self._rows < CELLS_TO_JUDGE and (examples := next(self._later, None)):
@@ -81,6 +81,10 @@ class Stream:
         """A column that the batch lacks is empty in it."""
         whole = {name: columns[name] if name in columns else pa.nulls(table.rows) for name in self.schema}
         return Table(whole, table.rows, self.named)
+
+
+def _length(y: Any) -> int:
+    return int(y.shape[0]) if hasattr(y, "shape") else len(y)  # A sparse matrix has no len.
 
 
 def settle(tables: list[Table], given: Schema) -> Converter:

@@ -46,6 +46,17 @@ class Targets(NamedTuple):
         """Whether each row has one class."""
         return len(self.labels) == self.size and (self.size == 1 or bool(np.diff(self.starts).all()))
 
+    @property
+    def rows(self) -> Array:
+        """The row of each entry."""
+        return np.repeat(np.arange(self.size), np.diff(self.starts))
+
+    def take(self, rows: Array) -> "Targets":
+        sizes = np.diff(self.starts)[rows]
+        starts = np.append(0, sizes.cumsum())
+        entries = np.repeat(self.starts[rows] - starts[:-1], sizes) + np.arange(starts[-1])
+        return Targets(starts, self.labels[entries], self.weights[entries])
+
     def part(self, rows: slice) -> "Targets":
         entries = slice(self.starts[rows.start], self.starts[rows.stop])
         return Targets(

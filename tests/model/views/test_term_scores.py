@@ -8,7 +8,8 @@ from sweetbay.model.targets import ONE, Targets
 from sweetbay.model.views.held_out import NOTHING_HELD_OUT, HeldOut
 from sweetbay.model.views.scaling import Scaling
 from sweetbay.model.views.term_counts import TermCounts
-from sweetbay.model.views.term_scores import as_entries, score
+from sweetbay.model.views.term_scores import score
+from sweetbay.model.views.term_walk import as_entries
 from sweetbay.text.postings import UNIT, postings
 
 TERMS = 12

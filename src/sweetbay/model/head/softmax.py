@@ -34,6 +34,12 @@ class Softmax(NamedTuple):
         """In place."""
         posterior.normalise(logits, self.log_prior, as_logs)
 
+    def of_candidates(self, evidence: Array, has_evidence: Array, candidates: Array, stands_for: Array) -> Array:
+        """(rows, candidates): the probability of each, where some candidates stand for several classes."""
+        logits = self.to_logits(np.array(evidence, np.float64, order="C"), has_evidence, candidates)
+        odds = np.exp(logits - np.maximum(logits.max(1, keepdims=True), -1e300))
+        return odds / np.maximum((odds * stands_for).sum(1, keepdims=True), 1e-300)
+
     def winners(self, logits: Array) -> Array:
         """Each row's most probable class."""
         winners = np.empty(len(logits), np.intp)

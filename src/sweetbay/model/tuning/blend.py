@@ -10,11 +10,12 @@ from sweetbay.compute.kernel import Array
 from sweetbay.model.counts import Counts
 from sweetbay.model.head import softmax_fit
 from sweetbay.model.head.newton import GaussianPrior
+from sweetbay.model.head.sigmoid import Decision
 from sweetbay.model.priors import log_shares
 from sweetbay.model.tuning.fold_scores import FoldScores
 from sweetbay.model.tuning.folds import MANY_CLASSES, weight_slots
 
-_LEAST_ROWS = 16
+LEAST_ROWS = 16
 _ROWS_FOR_STEADY = 3000
 _MOVED_FOR_EVEN = 0.5  # When so large a share of the rows has come or gone, the two fits count alike.
 OFFSET_PRECISION = 2.0
@@ -60,9 +61,9 @@ class Blend(NamedTuple):
     classes: Array  # Any other class has the offset 0.
     class_rows: Array  # (classes,): how many rows the model had of each when it was tuned
     rows: int  # How many it was tuned on.
-    apart: Parameters | None = (
-        None  # If there are combinations: the steady fit without them, for a merge that drops any.
-    )
+    # If there are combinations: the steady fit without them, for a merge that drops any.
+    apart: Parameters | None = None
+    decision: Decision = Decision()  # For several labels a row.
 
     def for_classes(self, classes: Array) -> "Blend":
         """The same, with arrays in the order of these classes."""
@@ -113,13 +114,15 @@ def usable(held_out: FoldScores) -> FoldScores | None:
     """None if too few rows are. A row whose class went with its fold would teach that no evidence is a good sign."""
     useful = held_out.only(held_out.has_evidence & held_out.class_remains)
     classes = np.count_nonzero(np.bincount(useful.labels, useful.importance))
-    return useful if round(useful.importance.sum()) >= _LEAST_ROWS and classes > 1 else None
+    return useful if round(useful.importance.sum()) >= LEAST_ROWS and classes > 1 else None
 
 
 def _fit(counts: Counts, held_out: FoldScores, start: Parameters | None, steady: bool = False) -> Parameters:
-    slots, width = weight_slots(counts), held_out.scores.shape[2]
+    width, counting = held_out.scores.shape[2], np.flatnonzero(held_out.importance)
     offset_count = len(counts.classes) if len(counts.classes) <= MANY_CLASSES else 0
-    prior = _gaussian_prior(counts, slots, held_out, offset_count, steady)
+    some = held_out.scores[counting[:: len(counting) // 1000 + 1]].astype(np.float64)
+    variance = (some - some.mean(1, keepdims=True)).var((0, 1))
+    prior = gaussian_prior(counts, variance, round(held_out.importance.sum()), offset_count, steady)
     theta = prior.mean / 4
     if start:
         theta = np.append(start.flat(counts), start.offsets[:offset_count])
@@ -145,23 +148,20 @@ def in_proportion(counts: Counts, held_out: FoldScores) -> FoldScores:
     return held_out._replace(importance=held_out.importance * correction[held_out.labels])
 
 
-def _gaussian_prior(
-    counts: Counts, slots: dict[str, Array], held_out: FoldScores, offset_count: int, steady: bool
+def gaussian_prior(
+    counts: Counts, variance: Array, rows: int, offset_count: int = 0, steady: bool = False
 ) -> GaussianPrior:
-    """A hierarchical Gaussian prior, centred on plain naive Bayes.
+    """A hierarchical Gaussian prior, centred on plain naive Bayes, for scores of this variance on so many rows.
 
     A weight is its plain value, plus a step of its own, plus (if it is pooled) a step that all pooled weights share.
     With p the own steps' precisions and q the shared step's, integrating that out leaves the precision matrix
 
         diag(p) - outer(p, p) / (q + sum(p)),    the second term over the pooled weights alone.
     """
-    size, rows = held_out.scores.shape[2] + offset_count, round(held_out.importance.sum())
+    size = len(variance) + offset_count
     mean, own, floor = np.zeros(size), np.full(size, OFFSET_PRECISION), np.full(size, -np.inf)
-    counting = np.flatnonzero(held_out.importance)
-    some = held_out.scores[counting[:: len(counting) // 1000 + 1]].astype(np.float64)
-    variance = (some - some.mean(1, keepdims=True)).var((0, 1))
     pooled = np.zeros(size)
-    for name, slot in slots.items():
+    for name, slot in weight_slots(counts).items():
         group = counts.views[name].penalty_group
         mean[slot] = counts.views[name].plain_weights
         own[slot] = group.precision(variance[slot], rows)

@@ -24,12 +24,22 @@ _MOST_LEAK = 0.002
 _GIVEAWAY = 0.01  # A column gives the label away if it alone is wrong this seldom, and ten times less than guessing.
 
 
+class Judged(NamedTuple):
+    """Held-out rows, as a blend that never saw them judges them."""
+
+    candidates: Array  # (rows, candidates): as in `FoldScores`
+    probabilities: Array  # (rows, candidates)
+    importance: Array
+    right: Array  # (1,): the summed importance of the rows whose own class comes first
+
+
 class Estimate(NamedTuple):
     accuracy: float
     margin: float
     baseline: float
     rows: int
     giveaways: list[str]
+    judged: Judged
 
 
 def estimate(counts: Counts, sample: Sample, held_out: FoldScores, tuned: Blend, priors: object = None) -> Estimate:
@@ -48,26 +58,28 @@ def estimate(counts: Counts, sample: Sample, held_out: FoldScores, tuned: Blend,
         parts = range(1)
     rows = held_out.importance[held_out.folds % PARTS < len(parts)].sum()
 
-    def accuracy_of(training: list[FoldScores], searching: bool = False) -> float:
-        def judge(part: int) -> float:
+    def judge_all(training: list[FoldScores], searching: bool = False) -> Judged:
+        def judge(part: int) -> Judged:
             judged = held_out.take(np.flatnonzero(held_out.folds % PARTS == part))
             others = training[part].folds % PARTS != part
             refitted = blend.refit(counts, training[part].only(others), tuned)
             if not searching:
-                return _right(counts, judged, refitted, prior)
+                return _judge(counts, judged, refitted, prior)
             searched = training[part].take(np.flatnonzero(others))
-            return _right(*_searched(counts, sample, searched, judged, refitted), prior)
+            return _judge(*_searched(counts, sample, searched, judged, refitted), prior)
 
-        return sum(in_threads(judge, parts)) / rows
+        return Judged(*map(np.concatenate, zip(*in_threads(judge, parts), strict=True)))
 
     training = [held_out] * PARTS
-    accuracy = accuracy_of(training)
+    judged = judge_all(training)
+    accuracy = float(judged.right.sum() / rows)
     may_leak = tuned.rows and held_out.folds.max() >= PARTS and _may_leak(held_out, accuracy - baseline)
     if may_leak:
         training = _scores_without_each_part(counts, sample, parts)
     if may_leak or searches_anew:
-        accuracy = accuracy_of(training, searches_anew)
-    return Estimate(accuracy, margin(accuracy, rows), baseline, round(rows), giveaways)
+        judged = judge_all(training, searches_anew)
+        accuracy = float(judged.right.sum() / rows)
+    return Estimate(accuracy, margin(accuracy, rows), baseline, round(rows), giveaways, judged)
 
 
 def _searched(
@@ -104,9 +116,10 @@ def _scores_without_each_part(counts: Counts, sample: Sample, parts: range) -> l
     return list(map(without, parts))
 
 
-def _right(counts: Counts, some: FoldScores, fitted: Parameters, prior: Array) -> float:
-    """The summed importance of the rows that the blend gets right."""
-    return _wins(Softmax(prior, fitted.offsets), some.evidence(fitted.flat(counts)), some)
+def _judge(counts: Counts, some: FoldScores, fitted: Parameters, prior: Array) -> Judged:
+    head, evidence = Softmax(prior, fitted.offsets), some.evidence(fitted.flat(counts))
+    probabilities = head.of_candidates(evidence, some.has_evidence, some.candidates, some.stands_for)
+    return Judged(some.candidates, probabilities, some.importance, np.array([_wins(head, evidence, some)]))
 
 
 def _wins(head: Softmax, evidence: Array, some: FoldScores) -> float:

@@ -12,6 +12,7 @@ from sweetbay.model import cells as cell_forms
 from sweetbay.model.cells import Cells
 from sweetbay.model.counts import Batch
 from sweetbay.model.targets import Targets
+from sweetbay.model.tuning.label_cells import with_labels_as_cells
 from sweetbay.model.tuning.row_hashes import row_hashes
 
 MOST_ROWS = 50_000
@@ -33,7 +34,7 @@ class Sample(NamedTuple):
 
     @classmethod
     def of(cls, batch: Batch, ceiling: int = _NO_CEILING) -> "Sample":
-        rows = batch.targets.size
+        batch, rows = with_labels_as_cells(batch) if batch.several_labels else batch, batch.targets.size
         hashes = row_hashes(batch.cells | batch.fingerprints, rows)
         return cls(batch, hashes, np.ones(rows, np.int64), ceiling, True)._bounded()
 
@@ -51,7 +52,7 @@ class Sample(NamedTuple):
 
     def _bounded(self) -> "Sample":
         """Without repeats, and under a ceiling that is low enough for every limit."""
-        cells, classes, (_, labels, weights), fingerprints = self.batch
+        cells, classes, (_, labels, weights), fingerprints, _ = self.batch
         most = min(MOST_ROWS, max(_MOST_CELLS // max(len(cells), 1), _LEAST_ROWS))
         ordered = np.sort(self.hashes)
         distinct = ordered[_changes(ordered)]

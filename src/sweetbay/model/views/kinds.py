@@ -1,17 +1,20 @@
 """Which view counts which kind of column."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from sweetbay.columns import spec
 from sweetbay.compute.kernel import Array
 from sweetbay.model import schema
 from sweetbay.model.combinations import Combinations
+from sweetbay.model.views.against_the_rest import FOR_SEVERAL_LABELS
 from sweetbay.model.views.bells import BellsView
 from sweetbay.model.views.binning import NumberBinning
 from sweetbay.model.views.category import CategoryView
 from sweetbay.model.views.date import DateView
 from sweetbay.model.views.grids import GridsView
 from sweetbay.model.views.joint import JointView
+from sweetbay.model.views.label_text import LabelTextView
 from sweetbay.model.views.number import NumberView
 from sweetbay.model.views.text import PAIRS, PHRASES, PIECES, WORDS, TextView
 from sweetbay.model.views.view import View
@@ -26,16 +29,18 @@ _TABLES = {
 }
 
 
-def new_view(name: str, columns: spec.Schema, classes: int, stop_list: StopList) -> View:
+def new_view(name: str, columns: spec.Schema, classes: int, stop_list: StopList, several_labels: bool) -> View:
     """`name` is that of a column, or of the words among its figures."""
+    view: Any
     if name not in columns and columns[name.removesuffix(schema.WORDS)].is_figure:
-        return WordsView(name, classes)
-    kind = columns[name].kind
-    if columns[name].broad == spec.CATEGORY:
-        return CategoryView(name, classes)
-    if columns[name].is_figure:
-        return DateView(name, classes) if kind == spec.DATE else NumberView(name, classes)
-    return TextView(name, classes, _TABLES[kind], stop_list)
+        view = WordsView
+    elif columns[name].broad == spec.CATEGORY:
+        view = CategoryView
+    elif columns[name].is_figure:
+        view = DateView if columns[name].kind == spec.DATE else NumberView
+    else:
+        return (LabelTextView if several_labels else TextView)(name, classes, _TABLES[columns[name].kind], stop_list)
+    return (FOR_SEVERAL_LABELS[view] if several_labels else view)(name, classes)
 
 
 def joint_view_names(combinations: Combinations) -> list[str]:

@@ -26,6 +26,12 @@ class Scores(NamedTuple):
         sums = weighted_sum(self.table, weights)[:, None]
         _add(sums, self.codes, self.fractions, 0, evidence[:, None], has_evidence)
 
+    def of_pairs(self, rows: Array, labels: Array) -> Array:
+        """(pairs, scores): those of row `rows[i]` for class `labels[i]`."""
+        sums = np.zeros((len(self.codes), *self.table.shape[1:]))
+        self.add_to(sums, 0, np.zeros(len(self.codes), bool))
+        return sums[rows, :, labels]
+
 
 def weighted_sum(table: Array, weights: Array) -> Array:
     """(entries, scores, classes) -> (entries, classes)"""

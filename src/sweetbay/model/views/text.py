@@ -4,13 +4,13 @@ Where a few stock phrases make up the column, each is also a term of its own.
 """
 
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from sweetbay.columns.documents import cut
-from sweetbay.compute.kernel import Array, as_int, at, kernel
+from sweetbay.compute.kernel import Array, at, kernel
 from sweetbay.model.explanation import Contribution
 from sweetbay.model.targets import Targets
 from sweetbay.model.views import term_scores, text_explanation
@@ -20,6 +20,7 @@ from sweetbay.model.views.scaling import Scaling
 from sweetbay.model.views.scores import Scores
 from sweetbay.model.views.term_scores import SCORES, SHARP, STRONGEST
 from sweetbay.model.views.term_table import TermTable, stored_ranges, stored_terms
+from sweetbay.model.views.term_walk import as_entries
 from sweetbay.model.views.unlisted_copies import with_unlisted_copies
 from sweetbay.model.views.view import Columns, PenaltyGroup, View
 from sweetbay.storage import Arrays, stored
@@ -95,24 +96,18 @@ class TextView(View):
     def add(self, columns: Columns, targets: Targets) -> Array:
         words = self.stop_list.remove(tokens.scan(columns[self.inputs[0]]))
         for table, terms in self.number(words, learn=True):
-            table.add(*term_scores.as_entries(postings(*terms, len(table.vocabulary)), targets))
+            table.add(*as_entries(postings(*terms, len(table.vocabulary)), targets))
         with self._lock:
             self.texts += int(np.count_nonzero(np.diff(words.indptr)))
         return fingerprints(words)
 
     def scores(self, columns: Columns, scaling: Scaling, held_out: HeldOut = NOTHING_HELD_OUT) -> Scores:
-        cells: Texts = columns[self.inputs[0]]
-        words = self.stop_list.remove(tokens.scan(cells))
-        found = self._postings(words)
-        if held_out.targets.size:
-            held_out = held_out._replace(copies=held_out.copies * (np.diff(words.indptr) > 0))
-            if held_out.may_have_more.any():
-                held_out = with_unlisted_copies(held_out, self.tables[PAIRS].counts, found[1])
-        counts = [table.counts for table in self.tables.values()]
-        sums, known, distinct = term_scores.score(counts, self.texts, found, scaling, held_out)
-        both, codes = np.empty((cells.size, 2 * len(sums) * sums.shape[2])), np.empty(cells.size, np.int32)
-        _with_lengths(sums, known, distinct, both, codes)
-        return Scores(both.reshape(cells.size, len(self.plain_weights), scaling.classes), codes)
+        sums, known, distinct = self._term_sums(term_scores.score, columns, scaling, held_out)
+        rows = sums.shape[1]
+        both = np.empty((rows, 2 * len(sums) * sums.shape[2]))
+        _with_lengths(sums, distinct[0], both)
+        codes = np.where(self._has_evidence(known, distinct), np.arange(rows, dtype=np.int32), -1)
+        return Scores(both.reshape(rows, len(self.plain_weights), scaling.classes), codes)
 
     def recognises(self, columns: Columns) -> Array:
         """A learned text has no unknown pair, and mostly some that hardly any other text has."""
@@ -204,6 +199,23 @@ class TextView(View):
     def caption(self, alone: bool) -> str:
         return "" if alone else f"{self.inputs[0]}: "
 
+    def _term_sums(
+        self, score: Callable[..., tuple[Array, Array, Array]], columns: Columns, scaling: Scaling, held_out: HeldOut
+    ) -> tuple[Array, Array, Array]:
+        """What `score` makes of the rows' terms in each table."""
+        words = self.stop_list.remove(tokens.scan(columns[self.inputs[0]]))
+        found = self._postings(words)
+        if held_out.targets.size:
+            held_out = held_out._replace(copies=held_out.copies * (np.diff(words.indptr) > 0))
+            if held_out.may_have_more.any():
+                held_out = with_unlisted_copies(held_out, self.tables[PAIRS].counts, found[1])
+        return score([table.counts for table in self.tables.values()], self.texts, found, scaling, held_out)
+
+    def _has_evidence(self, known: Array, distinct: Array) -> Array:
+        """Both have a row for each table: words, pairs, and perhaps pieces and phrases."""
+        has_word = known[0] > 0
+        return has_word | (known[2] > _KNOWN_PIECES * distinct[2]) if PIECES in self.tables else has_word
+
     def _postings(self, words: Terms) -> list[Postings]:
         """Of each table's known terms."""
         return [postings(*terms, len(table.vocabulary)) for table, terms in self.number(words, learn=False)]
@@ -263,13 +275,11 @@ def _renumber_pairs(old: Array, numbers: Array, ids: Array, keys: Array) -> int:
 
 
 @kernel
-def _with_lengths(scores: Array, known: Array, distinct: Array, out: Array, codes: Array) -> None:
-    """The first three arrays have a row for each table: words, pairs, and perhaps pieces and phrases."""
+def _with_lengths(scores: Array, words: Array, out: Array) -> None:
+    """`scores` is (tables, rows, scores * classes), and `words` has each row's number of distinct words."""
     tables, rows, width = scores.shape
     for row in range(rows):
-        has_evidence = known[0, row] > 0 or (tables > 2 and known[2, row] > _KNOWN_PIECES * distinct[2, row])
-        codes[row] = row if has_evidence else as_int(-1)
-        shrink = (1 + distinct[0, row]) ** -0.5
+        shrink = (1 + words[row]) ** -0.5
         for table in range(tables):
             for k in range(width):
                 out[row, at(table * width + k)] = scores[table, row, k]

@@ -1,0 +1,83 @@
+"""Held-out scores for several labels a row: of each row's own labels, its strongest rivals, and a few for the rest."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from sweetbay.compute.kernel import Array
+from sweetbay.compute.threads import in_threads
+from sweetbay.model import cells as cell_forms
+from sweetbay.model.all_rows import ALL_ROWS
+from sweetbay.model.counts import Counts
+from sweetbay.model.head.sigmoid import Sigmoid
+from sweetbay.model.head.sigmoid_fit import Pairs
+from sweetbay.model.tuning.dealing import FOLDS, deal
+from sweetbay.model.tuning.folds import _rival_ranks, weight_slots
+from sweetbay.model.tuning.label_cells import targets_in_cells
+from sweetbay.model.tuning.sample import Sample
+from sweetbay.model.views.held_out import HeldOut
+from sweetbay.model.views.scaling import Scaling
+
+_MOST_SCORES = 1 << 16  # Rows times labels in a fold.
+_MOST_PAIRS, _LEAST_ROWS = 160_000, 2000  # Past both, only some of the folds are scored.
+
+
+class LabelFolds(NamedTuple):
+    pairs: Pairs
+    importance: Array  # (rows,): as in `FoldScores`
+    folds: Array  # (rows,)
+    labels_left_out: float  # The importance of the rows' labels that are in no pair, and could not have been found.
+
+
+def score_label_folds(counts: Counts, sample: Sample) -> LabelFolds:
+    """A row about which no view says anything has no pairs."""
+    classes, slots = len(counts.classes), weight_slots(counts)
+    width = max((int(slot[-1]) + 1 for slot in slots.values()), default=0)
+    ranks, stands_for = _rival_ranks(classes - 1)
+    dealt, targets = deal(sample, counts.stop_list), targets_in_cells(sample.batch, counts.classes)
+    share = min(1, max(_MOST_PAIRS / max(len(ranks), 1), _LEAST_ROWS) / len(dealt.rows))
+    count = max(round(FOLDS / share), math.ceil(len(dealt.rows) * classes / _MOST_SCORES))
+    folds = dealt.turns % count
+    scored = np.flatnonzero(folds < round(count * share))
+
+    def score(fold: int) -> Pairs:
+        numbers = np.flatnonzero(folds[scored] == fold)
+        rows, _, copies, importance, may_have_more = (array[scored[numbers]] for array in dealt)
+        own = targets.take(rows)
+        own = own._replace(weights=np.rint(own.weights * (copies / sample.copies[rows])[own.rows]).astype(np.int64))
+        held_out = HeldOut(own, copies, may_have_more)
+        left = counts.rows - np.bincount(own.labels, copies[own.rows], classes).astype(np.int64)
+        scaling = Scaling.of(left, counts.weights - own.class_weights(classes))
+        logits, has_evidence, of_views = np.zeros((len(rows), classes)), np.zeros(len(rows), bool), {}
+        for name in slots:
+            view = counts.views[name]
+            columns = {column: cell_forms.pick(sample.batch.cells[column], rows) for column in view.inputs}
+            of_views[name] = view.scores(columns, scaling, held_out)
+            of_views[name].add_evidence(view.plain_weights, logits, has_evidence)
+        Sigmoid.of(scaling, np.zeros(classes)).to_logits(logits, has_evidence)
+        # A label that went with the fold would teach that no evidence is a good sign.
+        counts_for = _rivals(logits, own.rows, own.labels, ranks, stands_for) * (left > 0) * has_evidence[:, None]
+        pair_rows, labels = np.nonzero(counts_for)
+        scores = np.zeros((len(labels), width), np.float32)
+        for name, slot in slots.items():
+            scores[:, slot[0] : slot[-1] + 1] += of_views[name].of_pairs(pair_rows, labels)
+        is_true = np.isin(pair_rows * classes + labels, own.rows * classes + own.labels)
+        return Pairs(scores, labels, is_true, importance[pair_rows] * counts_for[pair_rows, labels], numbers[pair_rows])
+
+    pairs = Pairs(*map(np.concatenate, zip(*in_threads(score, np.unique(folds[scored]).tolist()), strict=True)))
+    importance, labels_a_row = dealt.importance[scored], np.diff(targets.starts)[dealt.rows[scored]] - 1
+    left_out = float((importance * labels_a_row).sum() - pairs.importance[pairs.is_true].sum())
+    return LabelFolds(pairs.take(pairs.labels.argsort(kind="stable")), importance, folds[scored], left_out)
+
+
+def _rivals(logits: Array, rows: Array, labels: Array, ranks: Array, stands_for: Array) -> Array:
+    """(rows, classes): for how many labels each stands, or 0 if it is not kept. Row `rows[i]` has `labels[i]`."""
+    logits[rows, labels] = -np.inf  # They are kept anyway.
+    # A logit and its label as one whole number, which sorts much sooner, and breaks ties alike on every processor.
+    keys = (np.clip(-logits[:, 1:], -1e3, 1e3) * (1 << 20)).astype(np.int64) << 16 | np.arange(1, logits.shape[1])
+    counts_for = np.zeros(logits.shape)
+    np.put_along_axis(counts_for, np.sort(keys)[:, ranks] & 0xFFFF, stands_for, axis=1)
+    counts_for[rows, labels] = 1
+    counts_for[:, ALL_ROWS] = 0
+    return counts_for
