@@ -20,7 +20,7 @@ from sklearn.preprocessing import OrdinalEncoder
 from benchmarks.classifier import logistic, mixed_table, svm
 from benchmarks.datasets import DATA, spelling_pairs, text_set
 from benchmarks.drop_ins import SKLEARN, pair, race_method
-from benchmarks.timing import heading, race
+from benchmarks.timing import duration, heading, race, row, seconds
 from sweetbay import CategoricalNB, Classifier, Speller, read
 
 
@@ -114,6 +114,34 @@ def classifier_corners():
         with warnings.catch_warnings(action="ignore"):  # The peer may stop at its limit of iterations.
             fit_predict(name, both, table, classes)
         race_method("the same, one row", both, "predict", [table[:1]], 1)
+    many_classes()
+
+
+def texts_of_classes(labels):
+    """Each has four of its class's eight words, and eight common ones."""
+    rng, classes = np.random.default_rng(0), labels.max() + 1
+    own = rng.integers(0, 10 * classes, (classes, 8))[labels[:, None], rng.integers(0, 8, (len(labels), 4))]
+    words = np.hstack([own, rng.zipf(1.3, (len(labels), 8)) % 5000])
+    return [" ".join(f"w{word}" for word in text) for text in words.tolist()]
+
+
+def table_of_classes(labels):
+    """Six numbers and three categories. The last has as many values as there are classes."""
+    rng, rows, classes = np.random.default_rng(0), len(labels), labels.max() + 1
+    table = pd.DataFrame(rng.normal(rng.normal(size=(classes, 6))[labels], 0.3)).add_prefix("n")
+    for j, size in enumerate((5, 100, classes)):
+        codes = np.where(rng.random(rows) < 0.7, rng.integers(0, size, classes)[labels], rng.integers(0, size, rows))
+        table[f"c{j}"] = pd.Categorical.from_codes(codes, [f"v{value}" for value in range(size)])
+    return table
+
+
+def many_classes():
+    heading("Classifier.fit on five rows a class", "rows", "5,000 classes", "20,000 classes", "growth", "goal")
+    for name, make in {"texts": texts_of_classes, "a table": table_of_classes}.items():
+        warm_up, *sizes = (np.arange(5 * classes) % classes for classes in (300, 5000, 20_000))
+        Classifier().fit(make(warm_up), warm_up)
+        few, many = (seconds(partial(Classifier().fit, make(labels), labels)) for labels in sizes)
+        row(name, duration(few), duration(many), f"{many / few:.1f}", "at most 4" + " MISSED" * (many > 4 * few))
 
 
 def file_corners():

@@ -2,17 +2,33 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from sweetbay.model.targets import ONE, Targets
-from sweetbay.model.views import category_scores, histogram, number_scores
+from sweetbay.model.targets import Targets
+from sweetbay.model.views import category_scores
+from sweetbay.model.views.held_out import HeldOut
+from sweetbay.model.views.number import NumberView
+from sweetbay.model.views.panel import Panel
+from sweetbay.model.views.scaling import Scaling
 
 RNG = np.random.default_rng(0)
 
 
+def learned(values, labels, name="x", kind=NumberView):
+    view = kind(name, labels.max() + 1)
+    view.add({name: values}, Targets.single(labels))
+    return view
+
+
+def unscaled(labels):
+    return Scaling(np.bincount(labels), *np.ones((2, labels.max() + 1)))
+
+
+def holding_out(labels):
+    return HeldOut(Targets.single(labels), np.ones(len(labels), int), np.zeros(len(labels), bool))
+
+
 def scores(values, labels, asked):
-    counted = histogram.count(values, Targets.single(labels), labels.max() + 1, 0)
-    counted = counted._replace(counts=counted.counts / ONE)
-    keys, codes = histogram.buckets(asked, 0)
-    return number_scores.score(number_scores.summarise(counted), keys)[codes]
+    table, codes = learned(values, labels).scores({"x": asked}, unscaled(labels))
+    return table[codes]
 
 
 def test_a_category_scores_its_smoothed_likelihood_ratio():
@@ -45,7 +61,34 @@ def test_a_value_is_shared_between_the_two_bins_around_its_rank():
 
 
 def test_one_value_alone_says_nothing():
-    counted = histogram.count(np.array([1.0, 1, 2]), Targets.single(np.array([0, 1, 1])), 2, 0)
+    labels = np.array([0, 1, 1])
+    view = learned(np.array([1.0, 1, 2]), labels)
     for value, label, is_left_with_one in [(1.0, 0, False), (2.0, 1, True)]:
-        rest = counted.in_rows(np.ones(2), np.array([value]), Targets.single(np.array([label])))
-        assert (number_scores.summarise(rest) is None) == is_left_with_one
+        _, codes = view.scores({"x": np.array([value])}, unscaled(labels), holding_out(np.array([label])))
+        assert (codes[0] < 0) == is_left_with_one
+
+
+class Doubled(NumberView):
+    def scores(self, *arguments):
+        own = super().scores(*arguments)
+        return own._replace(table=2 * own.table)
+
+
+def test_columns_score_together_as_they_do_alone():
+    """There are several batches, with constant, empty, tied and coarsened columns, and a view that scores itself."""
+    labels = RNG.integers(0, 3, 3000)
+    kinds = [np.ones_like, lambda x: x * np.nan, np.round, np.exp, lambda x: np.where(x > 1, np.nan, x)]
+    columns = {f"x{j}": kinds[j % 5](RNG.normal(labels)) for j in range(70)}
+    views = {name: learned(x, labels, name, Doubled if name == "x8" else NumberView) for name, x in columns.items()}
+    slots = {name: 2 * (j % 9) + np.arange(2) for j, name in enumerate(views)}
+    weights = {name: RNG.normal(size=2) for name in views}
+    some, scaling, fold = {name: x[:50] for name, x in columns.items()}, unscaled(labels), holding_out(labels[:50])
+    sums, evidence, marks = np.zeros((2, 50, 18, 3)), np.zeros((2, 50, 3)), np.zeros((2, 50), bool)
+    Panel(views, slots).add_scores(some, scaling, fold, sums[0], marks[0])
+    Panel(views, weights=weights).add_evidence(some, scaling, evidence[0], marks[0])
+    for name, view in views.items():
+        view.scores(some, scaling, fold).add_to(sums[1], slots[name][0], marks[1])
+        view.add_evidence(some, scaling, weights[name], evidence[1], marks[1])
+    assert np.ptp(sums[0]) > 1
+    for together, alone in (sums, evidence, marks):
+        np.testing.assert_allclose(together, alone, atol=1e-9)

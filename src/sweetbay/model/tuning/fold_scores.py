@@ -45,10 +45,8 @@ class FoldScores(NamedTuple):
         return self._replace(importance=self.importance * chosen)
 
 
-def join(parts: list[FoldScores]) -> FoldScores:
-    """Scores that are the pieces of one array, in their order, are not copied."""
+def join(parts: list[FoldScores], scores: Array | None = None) -> FoldScores:
+    """If the parts' scores are the pieces of one array, give it as `scores` to spare a copy."""
     pieces, *others = zip(*parts, strict=True)
-    whole = pieces[0].base
-    is_cut = whole is not None and all(piece.base is whole for piece in pieces) and len(whole) == sum(map(len, pieces))
-    scores = whole if is_cut and whole.shape[1:] == pieces[0].shape[1:] else np.concatenate(pieces)
-    return FoldScores(scores, *map(np.concatenate, others))._replace(stands_for=parts[0].stands_for)
+    whole = FoldScores(np.concatenate(pieces) if scores is None else scores, *map(np.concatenate, others))
+    return whole._replace(stands_for=parts[0].stands_for)

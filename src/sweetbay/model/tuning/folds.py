@@ -18,12 +18,16 @@ from sweetbay.model.tuning.fold_scores import SCORES_FOR_THREADS, FoldScores, jo
 from sweetbay.model.tuning.joint_folds import with_joint_scores
 from sweetbay.model.tuning.sample import Sample
 from sweetbay.model.views.held_out import HeldOut
+from sweetbay.model.views.histogram import CLASS_MASK
+from sweetbay.model.views.panel import Panel
 from sweetbay.model.views.scores import weighted_sum
 
 MANY_CLASSES = 256  # With more, only weights are tuned.
 _MOST_SCORES = 1 << 17  # Rows times classes in a fold. More classes get more folds.
 _MOST_AT_ONCE = 1 << 22  # Scores of several folds that are held out together.
-_ENOUGH_FOLDS = 16  # Of very many, where each costs as much as all the counts of a number do.
+# With many classes only so many folds are scored, unless that leaves too few rows. A text has more weights to fit.
+_ENOUGH_FOLDS, _ENOUGH_TEXT_FOLDS = 16, 64
+_FEWEST_ROWS, _FEWEST_TEXTS = 500, 1000
 # Past any of these, only some of the folds are scored.
 _MOST_SCORED_ROWS, _MOST_SCORED_TEXTS, _MOST_KEPT_SCORES = 60_000, 8_000, 1 << 25
 # With many classes, a row keeps this many strong rivals, and a few that stand for the rest.
@@ -51,11 +55,13 @@ def weight_slots(counts: Counts) -> dict[str, Array]:
 
 
 def score_folds(counts: Counts, sample: Sample) -> FoldScores:
+    """The scores of the columns' own views. `with_joint_scores` adds those of combinations."""
+
     def choose(folds: Array) -> list[Array]:
         groups = folds % _group_count(counts, sample, len(folds), int(folds.max()) + 1)
         return [groups == group for group in np.unique(groups)]
 
-    return join(score_groups(counts, sample, choose))
+    return join(*_own_scores(counts, sample, choose))
 
 
 def _group_count(counts: Counts, sample: Sample, rows: int, folds: int) -> int:
@@ -72,6 +78,18 @@ def _group_count(counts: Counts, sample: Sample, rows: int, folds: int) -> int:
 
 def score_groups(counts: Counts, sample: Sample, choose: Callable[[Array], list[Array]]) -> list[FoldScores]:
     """`choose` is given each row's fold, and says which rows are held out together."""
+
+    def with_joint(own: FoldScores) -> FoldScores:
+        return with_joint_scores(counts, sample, own, np.zeros(len(own.rows), int))
+
+    groups, _ = _own_scores(counts, sample, choose)
+    return in_threads_if(sum(own.candidates.size for own in groups) > SCORES_FOR_THREADS, with_joint, groups)
+
+
+def _own_scores(
+    counts: Counts, sample: Sample, choose: Callable[[Array], list[Array]]
+) -> tuple[list[FoldScores], Array]:
+    """Each group's scores from the columns' own views, and the one array that holds them all."""
     classes, slots = len(counts.classes), weight_slots(counts.apart())
     plain = np.zeros(max((int(slot[-1]) + 1 for slot in slots.values()), default=0))
     for name, slot in slots.items():
@@ -83,7 +101,9 @@ def score_groups(counts: Counts, sample: Sample, choose: Callable[[Array], list[
 
     groups = list(map(np.flatnonzero, choose(dealt_folds)))
     ends = np.cumsum([0, *map(len, groups)])
-    room = np.empty((ends[-1], len(ranks), len(plain)), np.float32)  # In one piece, so that `join` need not copy it.
+    room = np.empty((ends[-1], len(ranks), len(plain)), np.float32)
+    views = {name: counts.views[name] for name in slots}
+    panel, inputs = Panel(views, slots), [column for view in views.values() for column in view.inputs]
 
     def score(group: int) -> FoldScores:
         chosen, kept = groups[group], room[ends[group] : ends[group + 1]]
@@ -92,20 +112,16 @@ def score_groups(counts: Counts, sample: Sample, choose: Callable[[Array], list[
         held_out = HeldOut(targets, copies, may_have_more)
         scaling = held_out.scaling(counts.rows, counts.weights)
         scores, has_evidence = np.zeros((len(rows), len(plain), classes)), np.zeros(len(rows), bool)
-        for name, slot in slots.items():
-            view = counts.views[name]
-            columns = {column: cell_forms.pick(sample.batch.cells[column], rows) for column in view.inputs}
-            view.scores(columns, scaling, held_out).add_to(scores, slot[0], has_evidence)
+        columns = {column: cell_forms.pick(sample.batch.cells[column], rows) for column in inputs}
+        panel.add_scores(columns, scaling, held_out, scores, has_evidence)
         logits = plain_head.to_logits(weighted_sum(scores, plain), has_evidence)
-        logits[np.arange(len(rows)), targets.labels] = np.inf
-        candidates = np.argsort(-logits, kind="stable").take(ranks, axis=1).astype(np.int32)
+        candidates = _ranked_classes(logits, targets.labels, ranks)
         _measure_from_first(scores, candidates, kept)
         about_rows = dealt_folds[chosen], scaling.rows[targets.labels] > 0, has_evidence, rows, copies, targets.weights
-        own = FoldScores(kept, candidates, stands_for, importance, *about_rows)
-        return with_joint_scores(counts, sample, own, np.zeros(len(rows), int))
+        return FoldScores(kept, candidates, stands_for, importance, *about_rows)
 
     is_long = bool(sample.batch.fingerprints) or len(dealt_folds) * classes > SCORES_FOR_THREADS
-    return in_threads_if(is_long, score, range(len(groups)))
+    return in_threads_if(is_long, score, range(len(groups))), room
 
 
 def _in_folds(counts: Counts, sample: Sample, labels: Array, scores_a_row: int) -> tuple[Deal, Array]:
@@ -115,10 +131,12 @@ def _in_folds(counts: Counts, sample: Sample, labels: Array, scores_a_row: int) 
     taken = (np.bincount(labels, sample.copies, classes) / np.maximum(counts.rows, 1))[counts.rows > 100]
     least = 5 * FOLDS if len(taken) and np.ptp(taken) > 0.25 else FOLDS
     needed = math.ceil(len(dealt.rows) * classes / _MOST_SCORES)
-    most_rows = _MOST_SCORED_TEXTS if sample.batch.fingerprints else _MOST_SCORED_ROWS
+    has_text = bool(sample.batch.fingerprints)
+    most_rows = _MOST_SCORED_TEXTS if has_text else _MOST_SCORED_ROWS
     share = min(1, min(most_rows, _MOST_KEPT_SCORES / max(scores_a_row, 1)) / len(dealt.rows))
-    if classes > MANY_CLASSES and not sample.batch.fingerprints:
-        share = min(share, _ENOUGH_FOLDS / needed)
+    if classes > MANY_CLASSES:
+        enough, fewest = (_ENOUGH_TEXT_FOLDS, _FEWEST_TEXTS) if has_text else (_ENOUGH_FOLDS, _FEWEST_ROWS)
+        share = min(share, max(enough / needed, fewest / len(dealt.rows)))
     count = max(round(least / share), needed)
     folds = dealt.turns % count
     scored = folds < round(count * share)
@@ -132,6 +150,22 @@ def _rival_ranks(classes: int) -> tuple[Array, Array]:
     rest = np.rint(np.geomspace(1, classes - _STRONGEST - _OTHERS, _OTHERS + 1) + np.arange(_OTHERS + 1)).astype(int)
     edges = np.concatenate([np.arange(_STRONGEST + 1), _STRONGEST + rest])
     return (edges[:-1] + edges[1:] - 1) // 2, np.diff(edges).astype(np.float64)
+
+
+def _ranked_classes(logits: Array, own: Array, ranks: Array) -> Array:
+    """(rows, ranks): the classes at these ranks. A row's own comes first, and of equal ones the earlier.
+
+    Sorting numbers is several times as fast as sorting positions, so each class rides in the last bits of its gap
+    to the best. The bits of a positive float sort as it does.
+
+    >>> _ranked_classes(np.array([[0.5, -3, 2, 0.5]]), np.array([1]), np.arange(4)).tolist()
+    [[1, 2, 0, 3]]
+    """
+    gaps = logits.max(1, keepdims=True) - logits + 1
+    gaps[np.arange(len(own)), own] = 0
+    keys = gaps.view(np.int64) & ~CLASS_MASK | np.arange(logits.shape[1])
+    keys.sort()
+    return (keys.take(ranks, axis=1) & CLASS_MASK).astype(np.int32)
 
 
 @kernel

@@ -1,21 +1,21 @@
 """A column of numbers, seen as quantile bins and as bell curves."""
 
 import threading
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from sweetbay.compute.kernel import Array
 from sweetbay.model.targets import ONE, Targets
-from sweetbay.model.views import features, histogram, number_scores
+from sweetbay.model.views import features, histogram
 from sweetbay.model.views.binning import NumberBinning
 from sweetbay.model.views.held_out import NOTHING_HELD_OUT, HeldOut
-from sweetbay.model.views.histogram import MOST_BUCKETS, Histogram
+from sweetbay.model.views.histogram import CLASS_BITS, CLASS_MASK, Histogram
+from sweetbay.model.views.number_batch import NumberBatch
 from sweetbay.model.views.scaling import Scaling
 from sweetbay.model.views.scores import Scores
-from sweetbay.model.views.view import Columns, View, moved_classes
-from sweetbay.storage import Arrays, stored
+from sweetbay.model.views.view import Columns, View
+from sweetbay.storage import Arrays
 
 _QUANTILES = 10  # A feature is a range of so many quantile bins.
 
@@ -29,32 +29,30 @@ class NumberView(View):
         self.histogram = Histogram.empty(classes)
         self._is_raw = False  # The blend of a format 1 file was tuned to curves that were not winsorised.
         self._lock = threading.Lock()
-        self._kept: tuple[Histogram | None, Scaling | None, Any] = None, None, None  # A summary, after what it is of.
+        self._alone: NumberBatch | None = None  # Kept until the histogram is replaced.
+
+    @staticmethod
+    def batch(views: Sequence["NumberView"], slots: Array, weights: Array) -> NumberBatch:
+        """Of these views, as their counts stand now."""
+        winsorised = np.array([not view._is_raw for view in views])
+        return NumberBatch([view.histogram for view in views], winsorised, slots, weights)
 
     def add(self, columns: Columns, targets: Targets) -> None:
-        classes = self.histogram.counts.shape[1]
-        counted = histogram.count(columns[self.inputs[0]], targets, classes, self.histogram.shift)
+        counted = histogram.count(columns[self.inputs[0]], targets, self.histogram.classes, self.histogram.shift)
         with self._lock:
             is_first = not len(self.histogram.keys)
             self.histogram = counted if is_first else self.histogram.plus(counted)
 
     def scores(self, columns: Columns, scaling: Scaling, held_out: HeldOut = NOTHING_HELD_OUT) -> Scores:
-        values, shift = columns[self.inputs[0]], self.histogram.shift
-        if held_out.targets.size:
-            summary = self._summarise(self.histogram.in_rows(scaling.to_rows, values, held_out.targets))
-        else:
-            summary = self._summary(scaling)
-        if summary is None:
-            return Scores(np.zeros((0, 2, scaling.classes)), np.full(len(values), -1, np.int32))
-        asked, codes = histogram.buckets(values, shift)
-        table = self._score_buckets(summary, asked)
-        return Scores(table, codes, histogram.within_buckets(values, shift)) if shift else Scores(table, codes)
+        """Those of a batch of one."""
+        alone = self._alone
+        if not alone or alone.histograms[0] is not self.histogram:
+            alone = self._alone = self.batch([self], np.array([[0, 1]]), np.ones((1, 2)))
+        table, has_evidence = alone.scores(np.array([columns[self.inputs[0]]]), scaling, held_out.targets)
+        return Scores(table, np.where(has_evidence, np.arange(len(table), dtype=np.int32), np.int32(-1)))
 
     def state(self, canonical: bool = False) -> Arrays:
-        shift, keys, counts = self.histogram
-        return {"shift": np.array([shift]), "keys": keys, "counts": counts} | (
-            {"raw": np.ones(1, np.int64)} if self._is_raw else {}
-        )
+        return self.histogram.state() | ({"raw": np.ones(1, np.int64)} if self._is_raw else {})
 
     def absorb(self, state: Arrays, positions: Array, sign: int) -> None:
         if not len(self.histogram.keys):
@@ -63,51 +61,34 @@ class NumberView(View):
 
     def covers(self, state: Arrays, positions: Array) -> bool:
         other = self._stored(state, positions)
-        return other.shift <= self.histogram.shift and self.histogram.plus(other, -1).counts.min(initial=0) >= 0
+        return other.shift <= self.histogram.shift and self.histogram.plus(other, -1).weights.min(initial=0) >= 0
 
     def move_classes(self, positions: Array, classes: int) -> None:
-        self.histogram = self.histogram._replace(counts=moved_classes(self.histogram.counts, positions, classes))
+        self.histogram = self.histogram.with_classes(positions, classes)
 
     def rare_values(self) -> int:
-        return int(np.count_nonzero(self.histogram.counts == ONE))
+        return int(np.count_nonzero(self.histogram.weights == ONE))
 
     def features(self, count: int, scaling: Scaling) -> Iterator[features.Feature]:
         """The range of quantile bins that speaks most for each class."""
-        _, keys, counts = self._in_rows(scaling)
+        _, keys, entries, weights, _ = self.histogram
         if len(keys) < 2:
             return iter(())
-        below = np.concatenate([np.zeros_like(counts[:1]), counts.cumsum(0)])
-        quantiles = below.sum(1).searchsorted(np.linspace(0, below[-1].sum(), _QUANTILES + 1))
+        to_rows = scaling.to_rows / ONE
+        rows = np.bincount(entries >> CLASS_BITS, weights * to_rows[entries & CLASS_MASK], len(keys))
+        ends = np.append(0, rows.cumsum())
+        quantiles = ends.searchsorted(np.linspace(0, ends[-1], _QUANTILES + 1))
         cuts = np.unique(np.append(np.minimum(quantiles, len(keys)), [1, len(keys) - 1]))
-        starts, stops = (cuts[side] for side in np.triu_indices(len(cuts), 1))
+        counts = self.histogram.grouped(cuts.searchsorted(np.arange(len(keys)), "right"), len(cuts) + 1) * to_rows
+        below, (starts, stops) = counts.cumsum(0), np.triu_indices(len(cuts), 1)
         centres = self.histogram.numbers(keys)
-        wordings = [_range_in_words(centres, start, stop) for start, stop in zip(starts, stops, strict=True)]
+        wordings = [
+            _range_in_words(centres, start, stop) for start, stop in zip(cuts[starts], cuts[stops], strict=True)
+        ]
         return features.of_table(below[stops] - below[starts], counts.sum(0), wordings, 1)
 
-    def _in_rows(self, scaling: Scaling) -> Histogram:
-        return self.histogram.in_rows(scaling.to_rows, np.zeros(0), NOTHING_HELD_OUT.targets)
-
-    def _summary(self, scaling: Scaling) -> Any:
-        """Of the whole histogram. It is kept until that or the scaling is replaced."""
-        counted, scaled_by, summary = self._kept
-        if counted is not self.histogram or scaled_by is not scaling:
-            summary = self._summarise(self._in_rows(scaling))
-            self._kept = self.histogram, scaling, summary
-        return summary
-
-    def _summarise(self, counted: Histogram) -> Any:
-        return number_scores.summarise(counted, winsorise=not self._is_raw)
-
-    def _score_buckets(self, summary: Any, asked: Array) -> Array:
-        return number_scores.score(summary, asked)
-
     def _stored(self, state: Arrays, positions: Array) -> Histogram:
-        shift = int(stored(state, "shift", 1, top=63)[0])
-        keys = stored(state, "keys", None, top=(1 << 64 - shift) - 1).astype(np.uint64)
-        counts = stored(state, "counts", len(keys), len(positions))
-        if len(keys) > MOST_BUCKETS or np.any(keys[1:] <= keys[:-1]):
-            raise ValueError("a histogram's buckets are out of order")
-        return Histogram(shift, keys, moved_classes(counts, positions, self.histogram.counts.shape[1]))
+        return Histogram.of_state(state, len(positions)).with_classes(positions, self.histogram.classes)
 
 
 def _range_in_words(centres: Array, start: int, stop: int) -> str:

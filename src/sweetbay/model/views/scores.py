@@ -8,23 +8,19 @@ from sweetbay.compute.kernel import Array, at, kernel
 
 
 class Scores(NamedTuple):
-    """Row i has the scores `table[codes[i]]`, or none if its code is below 0.
-
-    If there are `fractions`, each code has two entries in the table, and the row lies that far from one to the other.
-    """
+    """Row i has the scores `table[codes[i]]`, or none if its code is below 0."""
 
     table: Array  # (entries, scores, classes)
     codes: Array  # (rows,)
-    fractions: Array = np.zeros(0)
 
     def add_to(self, sums: Array, first: int, has_evidence: Array) -> None:
         """Add to `sums[:, first:]`, which is (rows, scores, classes), and mark the rows that have any score."""
-        _add(np.ascontiguousarray(self.table), self.codes, self.fractions, first, sums, has_evidence)
+        _add(np.ascontiguousarray(self.table), self.codes, first, sums, has_evidence)
 
     def add_evidence(self, weights: Array, evidence: Array, has_evidence: Array) -> None:
         """Add the weighted sum of the scores to `evidence`, which is (rows, classes)."""
         sums = weighted_sum(self.table, weights)[:, None]
-        _add(sums, self.codes, self.fractions, 0, evidence[:, None], has_evidence)
+        _add(sums, self.codes, 0, evidence[:, None], has_evidence)
 
 
 def weighted_sum(table: Array, weights: Array) -> Array:
@@ -43,15 +39,10 @@ def _weigh(table: Array, weights: Array, sums: Array) -> None:
 
 
 @kernel
-def _add(table: Array, codes: Array, fractions: Array, first: int, sums: Array, has_evidence: Array) -> None:
-    entries_a_code = 2 if len(fractions) else 1
+def _add(table: Array, codes: Array, first: int, sums: Array, has_evidence: Array) -> None:
     for row in range(len(codes)):
         if codes[row] >= 0:
             has_evidence[row] = True
-            low = at(codes[row] * entries_a_code)
-            high = low + at(entries_a_code - 1)
-            fraction = fractions[row] if len(fractions) else 0.0
             for k in range(table.shape[1]):
                 for c in range(table.shape[2]):
-                    start = table[low, k, c]
-                    sums[row, at(first + k), c] += start + fraction * (table[high, k, c] - start)
+                    sums[row, at(first + k), c] += table[at(codes[row]), k, c]
