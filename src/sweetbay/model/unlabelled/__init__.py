@@ -1,0 +1,1 @@
+"""Learning from unlabelled rows: they get soft labels, and are counted under those."""

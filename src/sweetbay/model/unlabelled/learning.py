@@ -1,0 +1,212 @@
+"""Add unlabelled rows to a model that has just been fitted to its labelled ones.
+
+1. The labelled model gives its opinion of a bounded sample of them: the anchor.
+2. Expectation maximisation turns that into soft labels, and held-out labelled rows say how much those count.
+3. The sample is counted. Every other row is then labelled by the sample's counts, and counted once.
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from sweetbay.columns import spec
+from sweetbay.columns.documents import cut
+from sweetbay.columns.tables import Table
+from sweetbay.compute.kernel import Array
+from sweetbay.compute.threads import in_threads
+from sweetbay.model import cells as cell_forms
+from sweetbay.model.cells import Cells
+from sweetbay.model.counts import Counts
+from sweetbay.model.model import Model
+from sweetbay.model.predictor import Predictor
+from sweetbay.model.priors import log_prior, log_shares
+from sweetbay.model.tuning.fold_scores import FoldScores
+from sweetbay.model.tuning.sample import Sample
+from sweetbay.model.unlabelled import expectation, shares, weighing
+from sweetbay.model.unlabelled.counting import SoftCounts, countable_columns
+from sweetbay.model.unlabelled.expectation import Runs
+from sweetbay.model.unlabelled.pool import MOST_BYTES, MOST_ROWS, Pool, row_sizes
+from sweetbay.model.unlabelled.terms import TermRows, term_rows
+from sweetbay.model.unlabelled.weighing import PARTS, Accuracy
+from sweetbay.model.unread import Unread
+from sweetbay.model.views.soft import Correction
+from sweetbay.text.spans import Texts
+
+_MOST_SCORES = 1 << 20  # Rows times classes, of the sample and of a batch of other rows.
+_BYTES_WITH_PIECES = 2_000_000  # Pieces give a short text many times as many terms.
+_BYTES_AT_ONCE = 1 << 21
+_KEYWORDS = 1 / 4  # Labelled texts that are this much shorter than the others describe classes, and are no examples.
+_CLASSES_FOR_THREADS = 16  # With fewer, the runs are faster together.
+_SEED_WEIGHT = 3.0  # Of a labelled row in the anchor of a part. Few rows need more than 1 to outweigh the smoothing.
+
+
+class Outcome(NamedTuple):
+    rows: int  # The unlabelled rows that were counted.
+    weight: float  # How much they count: 0 if they do not help, and about 1 at most.
+    held_out: Accuracy | None  # None if too few labelled rows are examples that can be held out.
+    were_chosen: bool  # Whether the labelled rows are unlike a random draw of the others.
+
+
+class _Rows(NamedTuple):
+    """Some unlabelled rows, and what the labelled model says of them."""
+
+    cells: dict[str, Cells]
+    evidence: Array  # (rows, classes): the logits, less the prior
+
+
+def check_one_label(model: Model) -> None:
+    if model.several_labels:
+        raise ValueError(
+            "Unlabelled rows cannot be learned from where a row has several labels. Train on the labelled rows alone."
+        )
+
+
+def learn_unlabelled(
+    model: Model, sample: Sample, held_out: FoldScores, pool: Pool, again: Iterable[pa.Table], unread: Unread
+) -> Outcome:
+    """`sample` and `held_out` are what `Model.fit` gave. `again` gives the pool's rows once more, or else none."""
+    counts, reader = model.counts, _Reader(model, unread)
+    classes, log_labelled = reader.classes, log_shares(counts.weights)
+    pool.shrink(min(MOST_ROWS, _MOST_SCORES // len(classes)), _most_bytes(counts))
+    rows = reduce(_joined, map(reader.read, pool.tables()))
+    unread.check()
+    judged = None if _are_keywords(sample, rows) else weighing.judges(counts, held_out, model.blend)
+    unlikeness = 1.0 if judged is None else _unlikeness(judged, rows, classes, log_labelled)
+    drawn = shares.from_labels(counts.rows[classes])
+    mix = drawn + unlikeness * (shares.shifted(drawn, rows.evidence) - drawn)
+
+    tables = _term_tables(counts, rows, sample, judged)
+    anchors = _anchors(tables, rows, classes, judged)
+    runs = _maximised(tables, anchors, mix)
+    del tables
+    if judged is not None:
+        judged = _with_soft_scores(judged, runs, anchors, mix, classes, len(counts.classes))
+    discount, weight = weighing.weigh(judged, log_labelled).tolist()
+    logits = discount * anchors[:, :1] + weight * runs.scores[: len(anchors), :1]
+    # The offsets also carry the unlabelled rows' mix of classes, unless the user has given priors.
+    taken_off = np.log(mix if model.settings.priors is not None else counts.rows[classes])
+    offsets = np.zeros(len(counts.classes))
+    offsets[classes] = shares.balancing_offsets(logits, mix)[0] - (taken_off - taken_off.mean())
+    correction = Correction(weight * float(runs.scales[0]), discount, float(counts.row_count), offsets)
+
+    of_sample, of_others, counted = SoftCounts(counts), SoftCounts(counts), len(anchors)
+    of_sample.add(rows.cells, runs.soft_labels[:, 0], classes)
+    for others in map(reader.read, _in_batches(pool.others(again), len(classes))):
+        scores = of_sample.scores(others.cells, len(others.evidence))[:, classes]
+        logits = (others.evidence + runs.scales[0] * scores + runs.offsets[0]).astype(np.float32)
+        of_others.add(others.cells, shares.probabilities(logits), classes)
+        counted += len(logits)
+    unread.check()
+    model.absorb(of_sample.snapshot(correction))
+    if counted > len(anchors):
+        model.absorb(of_others.snapshot(correction._replace(labelled=0.0)))
+
+    prior = log_prior(model.settings.priors, counts.classes, counts.weights)
+    return Outcome(counted, weight, judged and weighing.accuracy(judged, log_labelled, prior), unlikeness > 0.5)
+
+
+class _Reader:
+    """Reads each row once, as predicting does, and asks the labelled model about it."""
+
+    def __init__(self, model: Model, unread: Unread) -> None:
+        self._model, self._unread, self._columns = model, unread, countable_columns(model.counts)
+        self.classes = np.flatnonzero(model.counts.rows).astype(np.int32)  # Those that have rows.
+        if len(self.classes) < 2:
+            raise ValueError("Unlabelled rows need labelled ones of at least two classes. Label a row of each class.")
+        if not self._columns:
+            raise ValueError(
+                "Unlabelled rows need a column of texts, categories, numbers or dates. Train on the labelled rows alone."
+            )
+        self._predictor = Predictor(model.counts, model.blend, None)
+
+    def read(self, table: pa.Table) -> _Rows:
+        columns = dict(zip(table.column_names, table.columns, strict=True))
+        columns |= {name: pa.nulls(len(table)) for name in self._model.counts.schema if name not in columns}
+        cells, rows = self._model.read_to_predict(Table(columns, len(table), True), self._unread)
+        evidence = self._predictor.logits(cells, rows)[:, self.classes] - self._predictor.head.log_prior[self.classes]
+        return _Rows({name: cells[name] for name in self._columns}, evidence.astype(np.float32))
+
+
+def _most_bytes(counts: Counts) -> int:
+    has_pieces = any(own.broad == spec.TEXT and own.kind != spec.LONG_TEXT for own in counts.schema.values())
+    has_long = any(own.kind == spec.LONG_TEXT for own in counts.schema.values())
+    return _BYTES_WITH_PIECES if has_pieces and not has_long else MOST_BYTES
+
+
+def _joined(first: _Rows, second: _Rows) -> _Rows:
+    cells = {name: cell_forms.join(own, second.cells[name]) for name, own in first.cells.items()}
+    return _Rows(cells, np.concatenate([first.evidence, second.evidence]))
+
+
+def _in_batches(tables: Iterable[pa.Table], classes: int) -> Iterator[pa.Table]:
+    for table in tables:
+        sizes = row_sizes(table) + classes * _BYTES_AT_ONCE // _MOST_SCORES
+        yield from (table[rows] for rows in cut(sizes, _BYTES_AT_ONCE))
+
+
+def _are_keywords(sample: Sample, rows: _Rows) -> bool:
+    """Held-out keywords would say nothing of real rows."""
+    texts = [name for name, cells in rows.cells.items() if isinstance(cells, Texts)]
+    labelled, others = (
+        np.median(sum(np.diff(cells[name].offsets) for name in texts)) for cells in (sample.batch.cells, rows.cells)
+    )
+    return bool(labelled < _KEYWORDS * others)
+
+
+def _unlikeness(judged: FoldScores, rows: _Rows, classes: Array, log_prior: Array) -> float:
+    logits = np.full((len(judged.rows), len(log_prior)), -np.inf, np.float32)
+    np.put_along_axis(logits, judged.candidates, judged.scores[:, :, 0] + log_prior[judged.candidates], 1)
+    others = rows.evidence + log_prior[classes].astype(np.float32)
+    return shares.unlikeness(shares.probabilities(logits[:, classes]), judged.importance, shares.probabilities(others))
+
+
+def _term_tables(counts: Counts, rows: _Rows, sample: Sample, judged: FoldScores | None) -> list[TermRows]:
+    """Of the unlabelled rows, and then the judged ones."""
+    views = SoftCounts(counts).views
+
+    def of_column(name: str) -> list[TermRows]:
+        cells = rows.cells[name]
+        if judged is not None:
+            cells = cell_forms.join(cells, cell_forms.take(sample.batch.cells[name], judged.rows))
+        return list(term_rows(views[name].counted, cells))
+
+    return [table for tables in in_threads(of_column, list(views)) for table in tables]
+
+
+def _anchors(tables: list[TermRows], rows: _Rows, classes: Array, judged: FoldScores | None) -> Array:
+    """(rows, runs, classes). The first run has the labelled model's. Then comes one for each part of the judged rows.
+
+    Asking a model without that part about every row would take too long, and an encoder far too long. So those anchors
+    are naive Bayes on the other parts' terms, made as sure of itself as the labelled model is.
+    """
+    own = rows.evidence[:, None]
+    if judged is None:
+        return own
+    is_seed = judged.folds[:, None] % PARTS != np.arange(PARTS)
+    seeds = np.zeros((len(own) + len(is_seed), PARTS, len(classes)), np.float32)
+    seeds[len(own) + np.arange(len(is_seed)), :, classes.searchsorted(judged.labels)] = _SEED_WEIGHT * is_seed
+    scores = expectation.score(tables, seeds)[: len(own)]
+    scores -= scores.mean(0)
+    return np.concatenate([own, scores * expectation.scales(scores, expectation.lead(own)[0])[:, None]], axis=1)
+
+
+def _maximised(tables: list[TermRows], anchors: Array, mix: Array) -> Runs:
+    if anchors.shape[2] < _CLASSES_FOR_THREADS:
+        return expectation.maximise(tables, anchors, mix)
+    each = in_threads(lambda run: expectation.maximise(tables, anchors[:, [run]], mix), range(anchors.shape[1]))
+    labels, scores, scales, offsets = zip(*each, strict=True)
+    return Runs(np.hstack(labels), np.hstack(scores), np.hstack(scales), np.vstack(offsets))
+
+
+def _with_soft_scores(
+    judged: FoldScores, runs: Runs, anchors: Array, mix: Array, classes: Array, width: int
+) -> FoldScores:
+    """Each row is scored by the run that lacked its part. Each of its two scores gets the offsets that go with it."""
+    own_run, of_anchors = 1 + judged.folds % PARTS, shares.balancing_offsets(anchors, mix)
+    labelled_offsets, soft = np.zeros(width), np.zeros((len(own_run), width))
+    labelled_offsets[classes] = of_anchors[0] - np.log(mix)
+    soft[:, classes] = runs.scores[len(anchors) + np.arange(len(own_run)), own_run] + (runs.offsets - of_anchors)[own_run]
+    return weighing.with_scores(judged, labelled_offsets, soft)

@@ -1,0 +1,74 @@
+"""How much the unlabelled rows count, and how good the model then is. Held-out labelled rows say both.
+
+The labelled rows are dealt into parts. For each part, expectation maximisation runs once more, anchored to the other
+parts alone. So a row is judged by labelled counts, a blend and soft labels that all were made without it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sweetbay.compute.kernel import Array
+from sweetbay.model.counts import Counts
+from sweetbay.model.head import softmax_fit
+from sweetbay.model.head.newton import GaussianPrior
+from sweetbay.model.tuning import blend
+from sweetbay.model.tuning.blend import Blend
+from sweetbay.model.tuning.fold_scores import FoldScores
+from sweetbay.model.tuning.margin import margin
+
+PARTS = 3
+_MOST_ROWS = 3000
+_LEAST_ROWS = 16
+# The weights of the labelled evidence and of the soft score: their means and deviations before any row is seen.
+_EXPECTED, _DEVIATIONS = np.array([0.7, 0.5]), np.array([0.3, 0.3])
+_UNTESTED = np.array([0.7, 0.7])  # Where no row can be held out, the labelled rows say next to nothing.
+
+
+class Accuracy(NamedTuple):
+    accuracy: float
+    margin: float
+    rows: int
+
+
+def judges(counts: Counts, held_out: FoldScores, tuned: Blend) -> FoldScores | None:
+    """The labelled rows to judge by, with one score: their evidence, under a blend that was fitted without them.
+
+    None if too few are of a class that has other rows.
+    """
+    if held_out.importance[held_out.class_remains].sum() < _LEAST_ROWS:
+        return None
+    some = held_out.thinned(_MOST_ROWS)
+    evidence = np.zeros(some.candidates.shape, np.float32)
+    for part in range(PARTS):
+        is_own = some.folds % PARTS == part
+        fitted, own = blend.refit(counts, some.only(~is_own), tuned), some.take(np.flatnonzero(is_own))
+        offsets = fitted.offsets[own.candidates] * own.has_evidence[:, None]
+        evidence[is_own] = own.evidence(fitted.flat(counts)) + offsets
+    return some._replace(scores=evidence[:, :, None])
+
+
+def with_scores(judged: FoldScores, labelled_offsets: Array, soft: Array) -> FoldScores:
+    """The same rows with two scores: the labelled evidence with these offsets, and `soft`, which is (rows, classes)."""
+    labelled = judged.scores[:, :, 0] + labelled_offsets[judged.candidates]
+    scores = np.stack([labelled, np.take_along_axis(soft, judged.candidates, 1)], axis=2)
+    return judged._replace(scores=(scores - scores[:, :1]).astype(np.float32))
+
+
+def weigh(judged: FoldScores | None, log_prior: Array) -> Array:
+    """The weights of the two scores. Neither is negative."""
+    if judged is None:
+        return _UNTESTED
+    prior = GaussianPrior(_EXPECTED, np.diag(_DEVIATIONS**-2), np.zeros(2))
+    return softmax_fit.fit(judged.only(judged.class_remains), log_prior, prior, _EXPECTED, cold=False)
+
+
+def accuracy(judged: FoldScores, log_shares: Array, log_prior: Array) -> Accuracy:
+    """Each part is judged by the weights that the other parts give. A tie counts as wrong."""
+    right = 0.0
+    for part in range(PARTS):
+        is_own = judged.folds % PARTS == part
+        logits = judged.evidence(weigh(judged.only(~is_own), log_shares)) + log_prior[judged.candidates]
+        right += judged.importance[is_own & judged.class_remains & (logits[:, 0] > logits[:, 1:].max(1))].sum()
+    rows = float(judged.importance.sum())
+    return Accuracy(right / rows, margin(right / rows, rows), round(rows))
