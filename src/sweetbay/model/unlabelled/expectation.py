@@ -21,6 +21,7 @@ ROUNDS = 7
 _LEAD = 4.0  # The scale makes a row's best class lead the next by so much, on average.
 _BALANCING_STEPS = 8
 _ROWS_TO_MEASURE = 1000
+_LANES, _UNROLLED = 8, 32  # Loops over a multiple of so many floats are vectorized to their end.
 
 
 class Runs(NamedTuple):
@@ -53,17 +54,19 @@ def score(tables: list[TermRows], labels: Array) -> Array:
 
     where k is 1 / SMOOTHING for a class of the mean size.
     """
-    flat = labels.reshape(len(labels), -1)
-    scores, room = np.zeros_like(flat), np.empty((2, flat.shape[1]), np.float32)
+    width = labels[0].size
+    padding = -width % (_LANES if width < _UNROLLED else _UNROLLED)
+    flat = np.pad(labels.reshape(len(labels), width), [(0, 0), (0, padding)])
+    scores, room = np.zeros_like(flat), np.zeros((4, width + padding), np.float32)
     for table in tables:
-        sizes, masses = np.zeros((2, flat.shape[1]))
+        sizes, masses = np.zeros((2, width))
         _sum_by_class(flat, table.sizes, table.masses[1], sizes, masses)
         k = to_equal_sizes(sizes.reshape(labels.shape[1:])).ravel() / SMOOTHING
         log_totals = np.log(table.terms + k * masses).reshape(labels.shape[1:])
-        log_totals = (log_totals - log_totals.mean(1, keepdims=True)).ravel()
+        room[0, :width], room[1, :width] = k, (log_totals - log_totals.mean(1, keepdims=True)).ravel()
         given = table.starts, table.rows, table.values, table.masses[0], np.float32(table.weight)
-        _add_scores(*given, flat, k.astype(np.float32), log_totals.astype(np.float32), room[0], room[1], scores)
-    return scores.reshape(labels.shape)
+        _add_scores(*given, flat, *room, scores)
+    return scores[:, :width].reshape(labels.shape)
 
 
 def lead(values: Array) -> Array:

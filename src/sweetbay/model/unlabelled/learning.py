@@ -19,7 +19,7 @@ from sweetbay.compute.kernel import Array
 from sweetbay.compute.threads import in_threads
 from sweetbay.model import cells as cell_forms
 from sweetbay.model.cells import Cells
-from sweetbay.model.counts import Counts
+from sweetbay.model.counts import Counts, Snapshot
 from sweetbay.model.model import Model
 from sweetbay.model.predictor import Predictor
 from sweetbay.model.priors import log_prior, log_shares
@@ -39,7 +39,8 @@ _MOST_SCORES = 1 << 20  # Rows times classes, of the sample and of a batch of ot
 _BYTES_WITH_PIECES = 2_000_000  # Pieces give a short text many times as many terms.
 _BYTES_AT_ONCE = 1 << 21
 _KEYWORDS = 1 / 4  # Labelled texts that are this much shorter than the others describe classes, and are no examples.
-_CLASSES_FOR_THREADS = 16  # With fewer, the runs are faster together.
+_CLASSES_FOR_THREADS = 25  # With fewer, the runs are faster together.
+_WEIGHT_FOR_SHARES = 0.5
 _SEED_WEIGHT = 3.0  # Of a labelled row in the anchor of a part. Few rows need more than 1 to outweigh the smoothing.
 
 
@@ -73,39 +74,31 @@ def learn_unlabelled(
     pool.shrink(min(MOST_ROWS, _MOST_SCORES // len(classes)), _most_bytes(counts))
     rows = reduce(_joined, map(reader.read, pool.tables()))
     unread.check()
+
     judged = None if _are_keywords(sample, rows) else weighing.judges(counts, held_out, model.blend)
     unlikeness = 1.0 if judged is None else _unlikeness(judged, rows, classes, log_labelled)
     drawn = shares.from_labels(counts.rows[classes])
     mix = drawn + unlikeness * (shares.shifted(drawn, rows.evidence) - drawn)
+    runs, judged = _soft_labels(counts, rows, classes, mix, sample, judged)
 
-    tables = _term_tables(counts, rows, sample, judged)
-    anchors = _anchors(tables, rows, classes, judged)
-    runs = _maximised(tables, anchors, mix)
-    del tables
-    if judged is not None:
-        judged = _with_soft_scores(judged, runs, anchors, mix, classes, len(counts.classes))
-    discount, weight = weighing.weigh(judged, log_labelled).tolist()
-    logits = discount * anchors[:, :1] + weight * runs.scores[: len(anchors), :1]
-    # The offsets also carry the unlabelled rows' mix of classes, unless the user has given priors.
-    taken_off = np.log(mix if model.settings.priors is not None else counts.rows[classes])
-    offsets = np.zeros(len(counts.classes))
-    offsets[classes] = shares.balancing_offsets(logits, mix)[0] - (taken_off - taken_off.mean())
+    has_text = any(isinstance(cells, Texts) for cells in rows.cells.values())
+    belief = weighing.OF_TEXTS if has_text else weighing.OF_CELLS
+    discount, weight = weighing.weigh(judged, belief, log_labelled).tolist()
+    # The less the soft labels count, the more the classes keep the shares that the labelled model gives them.
+    own_mix = shares.probabilities(rows.evidence + log_labelled[classes]).mean(0)
+    mix += max(1 - weight / _WEIGHT_FOR_SHARES, 0) * (1 - unlikeness) * (own_mix - mix)
+    logits = discount * rows.evidence[:, None] + weight * runs.scores[: len(rows.evidence), :1]
+    offsets = _offsets(model, classes, logits, mix)
     correction = Correction(weight * float(runs.scales[0]), discount, float(counts.row_count), offsets)
 
-    of_sample, of_others, counted = SoftCounts(counts), SoftCounts(counts), len(anchors)
-    of_sample.add(rows.cells, runs.soft_labels[:, 0], classes)
-    for others in map(reader.read, _in_batches(pool.others(again), len(classes))):
-        scores = of_sample.scores(others.cells, len(others.evidence))[:, classes]
-        logits = (others.evidence + runs.scales[0] * scores + runs.offsets[0]).astype(np.float32)
-        of_others.add(others.cells, shares.probabilities(logits), classes)
-        counted += len(logits)
+    others = map(reader.read, _in_batches(pool.others(again), len(classes)))
+    snapshots = _counted(counts, classes, rows, runs, others, correction)
     unread.check()
-    model.absorb(of_sample.snapshot(correction))
-    if counted > len(anchors):
-        model.absorb(of_others.snapshot(correction._replace(labelled=0.0)))
-
+    for snapshot in snapshots:
+        model.absorb(snapshot)
     prior = log_prior(model.settings.priors, counts.classes, counts.weights)
-    return Outcome(counted, weight, judged and weighing.accuracy(judged, log_labelled, prior), unlikeness > 0.5)
+    accuracy = judged and weighing.accuracy(judged, belief, log_labelled, prior)
+    return Outcome(reader.rows, weight, accuracy, were_chosen=unlikeness > 1 / 2)
 
 
 class _Reader:
@@ -121,11 +114,13 @@ class _Reader:
                 "Unlabelled rows need a column of texts, categories, numbers or dates. Train on the labelled rows alone."
             )
         self._predictor = Predictor(model.counts, model.blend, None)
+        self.rows = 0
 
     def read(self, table: pa.Table) -> _Rows:
         columns = dict(zip(table.column_names, table.columns, strict=True))
         columns |= {name: pa.nulls(len(table)) for name in self._model.counts.schema if name not in columns}
         cells, rows = self._model.read_to_predict(Table(columns, len(table), True), self._unread)
+        self.rows += rows
         evidence = self._predictor.logits(cells, rows)[:, self.classes] - self._predictor.head.log_prior[self.classes]
         return _Rows({name: cells[name] for name in self._columns}, evidence.astype(np.float32))
 
@@ -159,8 +154,42 @@ def _are_keywords(sample: Sample, rows: _Rows) -> bool:
 def _unlikeness(judged: FoldScores, rows: _Rows, classes: Array, log_prior: Array) -> float:
     logits = np.full((len(judged.rows), len(log_prior)), -np.inf, np.float32)
     np.put_along_axis(logits, judged.candidates, judged.scores[:, :, 0] + log_prior[judged.candidates], 1)
-    others = rows.evidence + log_prior[classes].astype(np.float32)
+    others = rows.evidence + log_prior[classes]
     return shares.unlikeness(shares.probabilities(logits[:, classes]), judged.importance, shares.probabilities(others))
+
+
+def _soft_labels(
+    counts: Counts, rows: _Rows, classes: Array, mix: Array, sample: Sample, judged: FoldScores | None
+) -> tuple[Runs, FoldScores | None]:
+    """The first run is the model's own. The judged rows get their soft scores from the others."""
+    tables = _term_tables(counts, rows, sample, judged)
+    anchors = _anchors(tables, rows, classes, judged)
+    runs = _maximised(tables, anchors, mix)
+    return runs, judged and _with_soft_scores(judged, runs, anchors, mix, classes, len(counts.classes))
+
+
+def _offsets(model: Model, classes: Array, logits: Array, mix: Array) -> Array:
+    """Those that balance the logits. They also carry the unlabelled rows' mix, unless the user has given priors."""
+    taken_off = np.log(mix if model.settings.priors is not None else model.counts.rows[classes])
+    offsets = np.zeros(len(model.counts.classes))
+    offsets[classes] = shares.balancing_offsets(logits, mix)[0] - (taken_off - taken_off.mean())
+    return offsets
+
+
+def _counted(
+    counts: Counts, classes: Array, rows: _Rows, runs: Runs, others: Iterable[_Rows], correction: Correction
+) -> list[Snapshot]:
+    """The soft counts of the sample, and those of the other rows if there are any."""
+    of_sample, of_others = SoftCounts(counts), None
+    of_sample.add(rows.cells, runs.soft_labels[:, 0], classes)
+    for cells, evidence in others:
+        scores = of_sample.scores(cells, len(evidence))[:, classes]
+        logits = evidence + runs.scales[0] * scores + runs.offsets[0]
+        of_others = of_others or SoftCounts(counts)
+        of_others.add(cells, shares.probabilities(logits), classes)
+    if of_others is None:
+        return [of_sample.snapshot(correction)]
+    return [of_others.snapshot(correction._replace(labelled=0.0)), of_sample.snapshot(correction)]
 
 
 def _term_tables(counts: Counts, rows: _Rows, sample: Sample, judged: FoldScores | None) -> list[TermRows]:

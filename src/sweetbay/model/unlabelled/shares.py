@@ -30,13 +30,14 @@ def from_labels(rows: Array) -> Array:
     totals = prior * len(rows)
     log_likelihood = (_log_gamma(rows + prior) - _log_gamma(prior)).sum(1, keepdims=True)
     log_likelihood += _log_gamma(totals) - _log_gamma(totals + rows.sum())
-    return (probabilities(log_likelihood.T).T * (rows + prior) / (totals + rows.sum())).sum(0)
+    posterior = np.exp(log_likelihood - log_likelihood.max())
+    return (posterior / posterior.sum() * (rows + prior) / (totals + rows.sum())).sum(0)
 
 
 def shifted(shares: Array, evidence: Array) -> Array:
     """The shares, moved toward what the rows' evidence says of them (Saerens, Latinne and Decaestecker, 2002)."""
     for _ in range(_SHIFT_STEPS):
-        shares = probabilities(evidence + np.log(shares)).mean(0)
+        shares = probabilities(evidence + np.log(shares)).mean(0, np.float64)
     return shares
 
 
@@ -54,8 +55,8 @@ def unlikeness(labelled: Array, importance: Array, unlabelled: Array) -> float:
 
 
 def probabilities(logits: Array) -> Array:
-    """The softmax over the last axis, of the type of `logits`. None is 0."""
-    values = np.array(logits, order="C")
+    """The softmax over the last axis, in single precision. None is 0."""
+    values = np.array(logits, np.float32, order="C")
     _subtract_top(values.reshape(-1, values.shape[-1]))
     np.exp(np.maximum(values, math.log(_LEAST_PROBABILITY), out=values), out=values)
     _normalise(values.reshape(-1, values.shape[-1]))

@@ -20,9 +20,19 @@ from sweetbay.model.tuning.margin import margin
 PARTS = 3
 _MOST_ROWS = 3000
 _LEAST_ROWS = 16
-# The weights of the labelled evidence and of the soft score: their means and deviations before any row is seen.
-_EXPECTED, _DEVIATIONS = np.array([0.7, 0.5]), np.array([0.3, 0.3])
-_UNTESTED = np.array([0.7, 0.7])  # Where no row can be held out, the labelled rows say next to nothing.
+_SUM_DEVIATION = 0.2
+
+
+class Belief(NamedTuple):
+    """Of the soft score's weight, before any held-out row is seen."""
+
+    mean: float
+    deviation: float
+    untested: float  # The weight where no row can be held out. The labelled rows then say next to nothing.
+
+
+# Words cluster by subject, which labels mostly follow. A table's columns often cluster by something else.
+OF_TEXTS, OF_CELLS = Belief(0.35, 0.2, 0.6), Belief(0.0, 0.1, 0.3)
 
 
 class Accuracy(NamedTuple):
@@ -55,20 +65,21 @@ def with_scores(judged: FoldScores, labelled_offsets: Array, soft: Array) -> Fol
     return judged._replace(scores=(scores - scores[:, :1]).astype(np.float32))
 
 
-def weigh(judged: FoldScores | None, log_prior: Array) -> Array:
-    """The weights of the two scores. Neither is negative."""
+def weigh(judged: FoldScores | None, belief: Belief, log_prior: Array) -> Array:
+    """The weights of the two scores. Both say much the same, so the prior expects the weights to add up to 1."""
     if judged is None:
-        return _UNTESTED
-    prior = GaussianPrior(_EXPECTED, np.diag(_DEVIATIONS**-2), np.zeros(2))
-    return softmax_fit.fit(judged.only(judged.class_remains), log_prior, prior, _EXPECTED, cold=False)
+        return np.array([1 - belief.untested, belief.untested])
+    precision = np.full((2, 2), _SUM_DEVIATION**-2) + np.diag([0, belief.deviation**-2])
+    prior = GaussianPrior(np.array([1 - belief.mean, belief.mean]), precision, floor=np.zeros(2))
+    return softmax_fit.fit(judged.only(judged.class_remains), log_prior, prior, prior.mean, cold=False)
 
 
-def accuracy(judged: FoldScores, log_shares: Array, log_prior: Array) -> Accuracy:
+def accuracy(judged: FoldScores, belief: Belief, log_shares: Array, log_prior: Array) -> Accuracy:
     """Each part is judged by the weights that the other parts give. A tie counts as wrong."""
     right = 0.0
     for part in range(PARTS):
         is_own = judged.folds % PARTS == part
-        logits = judged.evidence(weigh(judged.only(~is_own), log_shares)) + log_prior[judged.candidates]
+        logits = judged.evidence(weigh(judged.only(~is_own), belief, log_shares)) + log_prior[judged.candidates]
         right += judged.importance[is_own & judged.class_remains & (logits[:, 0] > logits[:, 1:].max(1))].sum()
     rows = float(judged.importance.sum())
     return Accuracy(right / rows, margin(right / rows, rows), round(rows))
