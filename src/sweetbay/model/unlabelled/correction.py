@@ -1,5 +1,7 @@
 """Put the soft views into the blend."""
 
+import copy
+
 import numpy as np
 
 from sweetbay.model.counts import Counts
@@ -30,6 +32,13 @@ def with_unlabelled(parameters: Parameters, counts: Counts) -> Parameters:
 
 def soft_views(counts: Counts) -> dict[str, SoftView]:
     return {name: view for name, view in counts.views_in_order().items() if isinstance(view, SoftView)}
+
+
+def labelled_alone(counts: Counts) -> Counts:
+    """The same without the soft views. The others are shared, not copied."""
+    alone = copy.copy(counts)
+    alone.views = {name: view for name, view in counts.views.items() if not isinstance(view, SoftView)}
+    return alone
 
 
 def unlabelled_rows(counts: Counts) -> int:

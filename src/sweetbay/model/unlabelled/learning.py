@@ -38,7 +38,8 @@ from sweetbay.text.spans import Texts
 _MOST_SCORES = 1 << 20  # Rows times classes, of the sample and of a batch of other rows.
 _BYTES_WITH_PIECES = 2_000_000  # Pieces give a short text many times as many terms.
 _BYTES_AT_ONCE = 1 << 21
-_KEYWORDS = 1 / 4  # Labelled texts that are this much shorter than the others describe classes, and are no examples.
+_KEYWORDS = 1 / 4  # Names and keywords are under this share of a usual text's length.
+_FEW_KEYWORDS = 0.05
 _CLASSES_FOR_THREADS = 25  # With fewer, the runs are faster together.
 _WEIGHT_FOR_SHARES = 0.5
 _SEED_WEIGHT = 3.0  # Of a labelled row in the anchor of a part. Few rows need more than 1 to outweigh the smoothing.
@@ -75,7 +76,7 @@ def learn_unlabelled(
     rows = reduce(_joined, map(reader.read, pool.tables()))
     unread.check()
 
-    judged = None if _are_keywords(sample, rows) else weighing.judges(counts, held_out, model.blend)
+    judged = weighing.judges(counts, held_out, model.blend, _are_examples(sample, rows))
     unlikeness = 1.0 if judged is None else _unlikeness(judged, rows, classes, log_labelled)
     drawn = shares.from_labels(counts.rows[classes])
     mix = drawn + unlikeness * (shares.shifted(drawn, rows.evidence) - drawn)
@@ -142,13 +143,19 @@ def _in_batches(tables: Iterable[pa.Table], classes: int) -> Iterator[pa.Table]:
         yield from (table[rows] for rows in cut(sizes, _BYTES_AT_ONCE))
 
 
-def _are_keywords(sample: Sample, rows: _Rows) -> bool:
-    """Held-out keywords would say nothing of real rows."""
+def _are_examples(sample: Sample, rows: _Rows) -> Array:
+    """For each labelled row, whether it is a real one. Held-out names or keywords would say nothing of real rows.
+
+    They show as a far larger share of very short texts than the unlabelled rows have.
+    """
     texts = [name for name, cells in rows.cells.items() if isinstance(cells, Texts)]
-    labelled, others = (
-        np.median(sum(np.diff(cells[name].offsets) for name in texts)) for cells in (sample.batch.cells, rows.cells)
-    )
-    return bool(labelled < _KEYWORDS * others)
+    labelled, others = np.zeros(len(sample.hashes)), np.zeros(len(rows.evidence))
+    for name in texts:
+        labelled += np.diff(sample.batch.cells[name].offsets)
+        others += np.diff(rows.cells[name].offsets)
+    limit = _KEYWORDS * np.median(others)
+    has_keywords = np.mean(labelled < limit) > 2 * np.mean(others < limit) + _FEW_KEYWORDS
+    return labelled >= (limit if has_keywords else 0)
 
 
 def _unlikeness(judged: FoldScores, rows: _Rows, classes: Array, log_prior: Array) -> float:

@@ -47,7 +47,7 @@ def unlikeness(labelled: Array, importance: Array, unlabelled: Array) -> float:
     People pick a few examples of each class, or label the least sure rows. The arguments are the held-out labelled
     rows' probabilities and the unlabelled rows', and the test is a chi-square on the difference of their means.
     """
-    variance = (labelled.var(0) + unlabelled.var(0)) / 2 * (1 / importance.sum() + 1 / len(unlabelled))
+    variance = (labelled[importance > 0].var(0) + unlabelled.var(0)) / 2 * (1 / importance.sum() + 1 / len(unlabelled))
     difference = np.average(labelled, 0, importance) - unlabelled.mean(0)
     freedom = len(difference) - 1
     chi_square = (difference**2 / (variance + _LEAST_PROBABILITY)).mean() * freedom

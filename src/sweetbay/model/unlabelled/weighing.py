@@ -21,6 +21,7 @@ PARTS = 3
 _MOST_ROWS = 3000
 _LEAST_ROWS = 16
 _SUM_DEVIATION = 0.2
+_UNTESTED_A_NAT = 0.2  # A wrong split into two classes looks as clear as a right one. Many classes fit less by chance.
 
 
 class Belief(NamedTuple):
@@ -28,7 +29,7 @@ class Belief(NamedTuple):
 
     mean: float
     deviation: float
-    untested: float  # The weight where no row can be held out. The labelled rows then say next to nothing.
+    untested: float  # The most weight where no row can be held out.
 
 
 # Words cluster by subject, which labels mostly follow. A table's columns often cluster by something else.
@@ -38,17 +39,19 @@ OF_TEXTS, OF_CELLS = Belief(0.35, 0.2, 0.6), Belief(0.0, 0.1, 0.3)
 class Accuracy(NamedTuple):
     accuracy: float
     margin: float
+    baseline: float  # That of always guessing the commonest class.
     rows: int
 
 
-def judges(counts: Counts, held_out: FoldScores, tuned: Blend) -> FoldScores | None:
+def judges(counts: Counts, held_out: FoldScores, tuned: Blend, are_examples: Array) -> FoldScores | None:
     """The labelled rows to judge by, with one score: their evidence, under a blend that was fitted without them.
 
-    None if too few are of a class that has other rows.
+    Only the sample's rows that `are_examples` count. None if too few of those are of a class that has other rows.
     """
-    if held_out.importance[held_out.class_remains].sum() < _LEAST_ROWS:
-        return None
     some = held_out.thinned(_MOST_ROWS)
+    some = some.only(are_examples[some.rows])
+    if round(some.importance[some.class_remains].sum()) < _LEAST_ROWS:
+        return None
     evidence = np.zeros(some.candidates.shape, np.float32)
     for part in range(PARTS):
         is_own = some.folds % PARTS == part
@@ -68,7 +71,8 @@ def with_scores(judged: FoldScores, labelled_offsets: Array, soft: Array) -> Fol
 def weigh(judged: FoldScores | None, belief: Belief, log_prior: Array) -> Array:
     """The weights of the two scores. Both say much the same, so the prior expects the weights to add up to 1."""
     if judged is None:
-        return np.array([1 - belief.untested, belief.untested])
+        weight = min(_UNTESTED_A_NAT * np.log1p(len(log_prior)), belief.untested)
+        return np.array([1 - weight, weight])
     precision = np.full((2, 2), _SUM_DEVIATION**-2) + np.diag([0, belief.deviation**-2])
     prior = GaussianPrior(np.array([1 - belief.mean, belief.mean]), precision, floor=np.zeros(2))
     return softmax_fit.fit(judged.only(judged.class_remains), log_prior, prior, prior.mean, cold=False)
@@ -80,6 +84,8 @@ def accuracy(judged: FoldScores, belief: Belief, log_shares: Array, log_prior: A
     for part in range(PARTS):
         is_own = judged.folds % PARTS == part
         logits = judged.evidence(weigh(judged.only(~is_own), belief, log_shares)) + log_prior[judged.candidates]
-        right += judged.importance[is_own & judged.class_remains & (logits[:, 0] > logits[:, 1:].max(1))].sum()
+        wins = judged.class_remains & (logits[:, 0] > logits[:, 1:].max(1))
+        right += float(judged.importance[is_own & wins].sum())
     rows = float(judged.importance.sum())
-    return Accuracy(right / rows, margin(right / rows, rows), round(rows))
+    baseline = float(np.bincount(judged.labels, judged.importance).max()) / rows
+    return Accuracy(right / rows, margin(right / rows, rows), baseline, round(rows))
