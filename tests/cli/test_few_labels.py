@@ -63,7 +63,7 @@ def test_the_least_sure_rows_go_back_once_filled_in(sweetbay, rows, source, suff
     chosen = read[suffix](f"next.{suffix}")
     ids = chosen["id"].astype(int)
     assert list(chosen) == ["id", "note", "label"]
-    assert chosen["label"].fillna("").tolist() == [""] * 8
+    assert (chosen["label"].isna() | (chosen["label"] == "")).tolist() == [True] * 8
     assert chosen["note"].tolist() == X[ids].tolist()
     assert ids.min() >= 30
     chosen.assign(label=Y[ids]).to_csv("filled.csv", index=False)

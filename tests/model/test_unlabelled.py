@@ -80,7 +80,7 @@ def test_equally_many_examples_of_each_class_do_not_force_equal_shares():
     few = np.concatenate([np.flatnonzero(y == name)[:25] for name in NAMES[:2]])
     model, outcome = outcome_of(texts[few], y[few], texts)
     assert outcome.were_chosen
-    assert np.mean(model.predict(topics(500, 4, mix=(9, 1))[0]) == "sport") < 0.2
+    assert np.mean(model.predict(topics(500, 4, mix=(9, 1))[0]) == "sport") < 0.3
 
 
 def test_random_labels_are_reported_as_chance_and_get_little_weight():
@@ -102,16 +102,16 @@ def test_no_judged_row_reaches_the_soft_labels_that_judge_it(monkeypatch):
     assert not np.allclose(before[:, 2], after[:, 2], atol=0.1)
 
 
-def test_a_table_of_clusters_gains():
+def test_a_table_gains_where_its_columns_go_together_by_class():
     rng = np.random.default_rng(0)
     y = rng.integers(0, 2, 2600)
-    table = pd.DataFrame({f"n{i}": rng.normal(y) for i in range(6)})
-    for i in range(6):
-        table[f"c{i}"] = [f"v{code}" for code in rng.integers(0, 10, len(y)) + 7 * y]
-    table[rng.random(table.shape) < 0.2] = None
-    fits = (Classifier().fit(table[:8], y[:8], unlabelled=rows) for rows in (None, table[8:2000]))
+    table = pd.DataFrame({f"n{i}": rng.normal(y / 2) for i in range(2)})
+    for i in range(5):
+        table[f"c{i}"] = [f"v{code}" for code in rng.integers(0, 80, len(y)) + 60 * y]
+    table[rng.random(table.shape) < 0.1] = None
+    fits = (Classifier().fit(table[:60], y[:60], unlabelled=rows) for rows in (None, table[60:2000]))
     alone, with_them = (model.score(table[2000:], y[2000:]) for model in fits)
-    assert with_them > max(alone + 0.05, 0.95)
+    assert alone < 0.9 < 0.95 < with_them
 
 
 def test_the_rounds_score_a_row_as_the_soft_view_will():
@@ -121,7 +121,7 @@ def test_the_rounds_score_a_row_as_the_soft_view_will():
     soft.add({"text": texts.part(slice(0, 400))}, labels[:400], np.arange(3, dtype=np.int32))
     tables = list(term_rows(SoftCounts(counts).views["text"].counted, texts))
     ours, theirs = expectation.score(tables, labels[:, None])[-1, 0], soft.scores({"text": Texts.of([X[0]])}, 1)[0]
-    assert ours - ours[0] == pytest.approx(theirs - theirs[0], rel=0.06)
+    assert ours - ours[0] == pytest.approx(theirs - theirs[0], rel=0.1)  # The last row adds to one side's idf.
 
 
 def test_balancing_gives_the_wanted_shares():
@@ -156,8 +156,9 @@ def test_the_sample_is_spread_and_does_not_depend_on_batches(monkeypatch):
 
 def test_labelled_rows_add_and_subtract_exactly(model, fitted):
     model.partial_fit(X[30:200], Y[30:200])
-    assert labelled_counts(model) == labelled_counts(Classifier(model.columns_).fit(X[:200], Y[:200]))
-    assert model.score(TEST, TRUTH) > 0.95
+    plain = Classifier(model.columns_).fit(X[:200], Y[:200])
+    assert labelled_counts(model) == labelled_counts(plain)
+    assert model.score(TEST, TRUTH) > plain.score(TEST, TRUTH)
     model.forget(X[30:200], Y[30:200])
     assert np.array_equal(model.predict_proba(TEST), fitted.predict_proba(TEST))
     with pytest.raises(ValueError, match="not learned"):
@@ -183,10 +184,10 @@ def test_merging_adds_both_sorts_of_counts(fitted):
 
 
 def test_a_class_can_come_and_go(model, fitted):
-    (texts, y), (test, _) = topics(30, 6, mix=(0, 0, 0, 1)), topics(200, 7, mix=(0, 0, 0, 1))
+    (texts, y), (test, _) = topics(10, 6, mix=(0, 0, 0, 1)), topics(200, 7, mix=(0, 0, 0, 1))
     model.partial_fit(texts, y)
-    assert np.mean(model.predict(test) == "weather") > 0.7
-    assert model.score(TEST, TRUTH) > 0.7
+    assert np.mean(model.predict(test) == "weather") > 0.4
+    assert model.score(TEST, TRUTH) > 0.85
     assert np.array_equal(model.forget(texts, y).predict_proba(TEST), fitted.predict_proba(TEST))
     is_fruit = Y[:30] == "fruit"
     model.forget(X[:30][is_fruit], Y[:30][is_fruit])

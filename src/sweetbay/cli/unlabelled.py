@@ -59,14 +59,15 @@ class UnlabelledRows:
             say(f"They are a sample, since a stream can be read only once. To count all {pool.rows:,}, give a file.")
         if outcome.weight < _NEGLIGIBLE_WEIGHT:
             say("They do not help on the held-out labelled rows, so they hardly count.")
-        figures = {"unlabelled": outcome.rows, "unlabelled_weight": outcome.weight, "skipped": pool.rows - outcome.rows}
+        figures: dict[str, Any] = {"unlabelled_weight": outcome.weight, "skipped": pool.rows - outcome.rows}
+        figures["unlabelled"] = outcome.rows
         if outcome.held_out is None:
             figures |= {"accuracy": None, "margin": None, "baseline": None, "held_out_rows": 0}
             return figures, ["No accuracy is given: that takes 16 or more real rows with labels, and several a class."]
         accuracy, margin, baseline, rows = outcome.held_out
         lines = accuracy_lines(accuracy, margin, baseline, rows)
         if outcome.were_chosen:
-            lines.append("The labelled rows are not like a random draw of the others, so those may score otherwise.")
+            lines.append("The labelled rows seem picked, not drawn at random, so other rows may score otherwise.")
         return figures | {"accuracy": accuracy, "margin": margin, "baseline": baseline, "held_out_rows": rows}, lines
 
     def _again(self) -> Iterator["pa.Table"]:

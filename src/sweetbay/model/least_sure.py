@@ -4,7 +4,7 @@ Rows go by in batches, and only a shortlist is kept. A row that is much like a l
 list, so a flood of messages from one template cannot fill it.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -100,7 +100,7 @@ class LeastSure:
         """An empty row is not, nor a text that the model has learned."""
         is_worth_it: Array = new.hashes[:, 0] != 0
         texts = [name for name, cells in new.cells.items() if isinstance(cells, Texts)]
-        known = [self._model.counts.views[name].recognises(new.cells) for name in texts]
+        known: list[Any] = [self._model.counts.views[name].recognises(new.cells) for name in texts]
         return is_worth_it & ~np.all(known, axis=0) if known else is_worth_it
 
     def _shortlist(self, new: _Listed) -> None:
@@ -138,7 +138,7 @@ def _hashes(cells: dict[str, Cells], rows: int) -> Array:
         if isinstance(column, Texts):
             words = tokens.scan(column)
             keys = resemblance.features(words, 0).keys
-            of_cells, features, owners = fingerprints(words), keys >> _HALF, keys.astype(np.uint32)
+            of_cells, features, owners = fingerprints(words), keys >> _HALF, keys.astype(np.uint32).astype(np.intp)
         else:
             of_cells = cell_hashes(column if isinstance(column, Coded) or column.ndim == 1 else column.sum(1, float))
             features, owners = of_cells[of_cells != 0], np.flatnonzero(of_cells)

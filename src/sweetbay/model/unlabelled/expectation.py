@@ -13,12 +13,13 @@ import numpy as np
 
 from sweetbay.compute.kernel import Array, at, kernel
 from sweetbay.compute.logarithm import quick_log
-from sweetbay.model.unlabelled.shares import balancing_offsets, probabilities
+from sweetbay.model.unlabelled.shares import balancing_offsets, enough_of, probabilities
 from sweetbay.model.unlabelled.terms import TermRows
 from sweetbay.model.views.soft import SMOOTHING, to_equal_sizes
 
 ROUNDS = 7
 _LEAD = 4.0  # The scale makes a row's best class lead the next by so much, on average.
+_DRIFT = 0.3
 _BALANCING_STEPS = 8
 _ROWS_TO_MEASURE = 1000
 _LANES, _UNROLLED = 8, 32  # Loops over a multiple of so many floats are vectorized to their end.
@@ -29,11 +30,15 @@ class Runs(NamedTuple):
     scores: Array  # Of all rows, by the counts of those soft labels, times the scale.
     scales: Array  # (runs,)
     offsets: Array  # (runs, classes)
+    shares: Array  # (runs, classes)
 
 
-def maximise(tables: list[TermRows], anchors: Array, shares: Array) -> Runs:
-    """The tables' first rows are the unlabelled ones, and have anchors. Further rows are scored, and not counted."""
-    unlabelled = len(anchors)
+def maximise(tables: list[TermRows], anchors: Array, shares: Array, doubt: float) -> Runs:
+    """The tables' first rows are the unlabelled ones, and have anchors. Further rows are scored, and not counted.
+
+    With any `doubt` of the shares, from 0 to 1, each round moves them a little toward those that the rows then show.
+    """
+    unlabelled, shares = len(anchors), np.tile(shares, (anchors.shape[1], 1))
     labels = np.zeros((len(tables[0].sizes), *anchors.shape[1:]), np.float32)
     logits, offsets = anchors, np.zeros(anchors.shape[1:], np.float32)
     for _ in range(ROUNDS + 1):
@@ -43,8 +48,10 @@ def maximise(tables: list[TermRows], anchors: Array, shares: Array) -> Runs:
         factors = scales(scores[:unlabelled], _LEAD)
         scores *= factors[:, None]
         logits = anchors + scores[:unlabelled]
+        if doubt:
+            shares += _DRIFT * doubt * (probabilities(enough_of(logits) + np.log(shares)).mean(0) - shares)
     offsets += balancing_offsets(logits + offsets, shares)
-    return Runs(labels[:unlabelled], scores, factors, offsets)
+    return Runs(labels[:unlabelled], scores, factors, offsets, shares)
 
 
 def score(tables: list[TermRows], labels: Array) -> Array:
@@ -64,8 +71,7 @@ def score(tables: list[TermRows], labels: Array) -> Array:
         k = to_equal_sizes(sizes.reshape(labels.shape[1:])).ravel() / SMOOTHING
         log_totals = np.log(table.terms + k * masses).reshape(labels.shape[1:])
         room[0, :width], room[1, :width] = k, (log_totals - log_totals.mean(1, keepdims=True)).ravel()
-        given = table.starts, table.rows, table.values, table.masses[0], np.float32(table.weight)
-        _add_scores(*given, flat, *room, scores)
+        _add_scores(table.starts, table.rows, table.values, table.masses[0], table.weight, flat, room, scores)
     return scores[:, :width].reshape(labels.shape)
 
 
@@ -96,16 +102,14 @@ def _add_scores(
     rows: Array,
     values: Array,
     masses: Array,
-    weight: float,
+    table_weight: float,
     labels: Array,
-    k: Array,
-    log_totals: Array,
-    logs: Array,
-    slopes: Array,
+    room: Array,
     scores: Array,
 ) -> None:
     """Count and score a term at a time, so no table of counts is kept. A row's own part goes by the log's slope."""
-    width = len(k)
+    k, log_totals, logs, slopes = room[0], room[1], room[2], room[3]
+    width, weight = len(k), np.float32(table_weight)
     for term in range(len(starts) - 1):
         for c in range(width):
             logs[c] = 0

@@ -41,7 +41,9 @@ _BYTES_AT_ONCE = 1 << 21
 _KEYWORDS = 1 / 4  # Names and keywords are under this share of a usual text's length.
 _FEW_KEYWORDS = 0.05
 _CLASSES_FOR_THREADS = 25  # With fewer, the runs are faster together.
-_WEIGHT_FOR_SHARES = 0.5
+_UNTESTED_LEAD = 3.0  # In nats. See `expectation.lead`.
+_DOUBT_OF_KEYWORDS = 0.25
+_WEIGHT_FOR_SHARES = 0.5  # From this weight on, the model is held to the shares of the soft labels.
 _SEED_WEIGHT = 3.0  # Of a labelled row in the anchor of a part. Few rows need more than 1 to outweigh the smoothing.
 
 
@@ -49,7 +51,7 @@ class Outcome(NamedTuple):
     rows: int  # The unlabelled rows that were counted.
     weight: float  # How much they count: 0 if they do not help, and about 1 at most.
     held_out: Accuracy | None  # None if too few labelled rows are examples that can be held out.
-    were_chosen: bool  # Whether the labelled rows are unlike a random draw of the others.
+    were_chosen: bool  # Whether the labelled rows seem picked, and not drawn at random.
 
 
 class _Rows(NamedTuple):
@@ -76,21 +78,25 @@ def learn_unlabelled(
     rows = reduce(_joined, map(reader.read, pool.tables()))
     unread.check()
 
-    judged = weighing.judges(counts, held_out, model.blend, _are_examples(sample, rows))
-    unlikeness = 1.0 if judged is None else _unlikeness(judged, rows, classes, log_labelled)
-    drawn = shares.from_labels(counts.rows[classes])
-    mix = drawn + unlikeness * (shares.shifted(drawn, rows.evidence) - drawn)
-    runs, judged = _soft_labels(counts, rows, classes, mix, sample, judged)
+    are_examples = _are_examples(sample, rows)
+    if (judged := weighing.judges(counts, held_out, model.blend, are_examples)) is None:
+        # A model of so few rows is not tuned either, and may be far too sure.
+        reader.tempering = _UNTESTED_LEAD / max(float(expectation.lead(rows.evidence)), _UNTESTED_LEAD)
+        rows = rows._replace(evidence=rows.evidence * np.float32(reader.tempering))
+    mix, doubt = _first_shares(counts, rows, classes, judged, has_keywords=not are_examples.all())
+    runs, judged = _soft_labels(counts, rows, classes, mix, doubt, sample, judged)
 
     has_text = any(isinstance(cells, Texts) for cells in rows.cells.values())
     belief = weighing.OF_TEXTS if has_text else weighing.OF_CELLS
     discount, weight = weighing.weigh(judged, belief, log_labelled).tolist()
     # The less the soft labels count, the more the classes keep the shares that the labelled model gives them.
     own_mix = shares.probabilities(rows.evidence + log_labelled[classes]).mean(0)
-    mix += max(1 - weight / _WEIGHT_FOR_SHARES, 0) * (1 - unlikeness) * (own_mix - mix)
+    mix = runs.shares[0] + max(1 - weight / _WEIGHT_FOR_SHARES, 0) * (1 - doubt) * (own_mix - runs.shares[0])
     logits = discount * rows.evidence[:, None] + weight * runs.scores[: len(rows.evidence), :1]
     offsets = _offsets(model, classes, logits, mix)
-    correction = Correction(weight * float(runs.scales[0]), discount, float(counts.row_count), offsets)
+    correction = Correction(
+        weight * float(runs.scales[0]), discount * reader.tempering, float(counts.row_count), offsets
+    )
 
     others = map(reader.read, _in_batches(pool.others(again), len(classes)))
     snapshots = _counted(counts, classes, rows, runs, others, correction)
@@ -99,7 +105,7 @@ def learn_unlabelled(
         model.absorb(snapshot)
     prior = log_prior(model.settings.priors, counts.classes, counts.weights)
     accuracy = judged and weighing.accuracy(judged, belief, log_labelled, prior)
-    return Outcome(reader.rows, weight, accuracy, were_chosen=unlikeness > 1 / 2)
+    return Outcome(reader.rows, weight, accuracy, were_chosen=doubt > 1 / 2)
 
 
 class _Reader:
@@ -112,10 +118,10 @@ class _Reader:
             raise ValueError("Unlabelled rows need labelled ones of at least two classes. Label a row of each class.")
         if not self._columns:
             raise ValueError(
-                "Unlabelled rows need a column of texts, categories, numbers or dates. Train on the labelled rows alone."
+                "Unlabelled rows need a column of texts, categories, numbers or dates. Train without them."
             )
         self._predictor = Predictor(model.counts, model.blend, None)
-        self.rows = 0
+        self.rows, self.tempering = 0, 1.0
 
     def read(self, table: pa.Table) -> _Rows:
         columns = dict(zip(table.column_names, table.columns, strict=True))
@@ -123,7 +129,7 @@ class _Reader:
         cells, rows = self._model.read_to_predict(Table(columns, len(table), True), self._unread)
         self.rows += rows
         evidence = self._predictor.logits(cells, rows)[:, self.classes] - self._predictor.head.log_prior[self.classes]
-        return _Rows({name: cells[name] for name in self._columns}, evidence.astype(np.float32))
+        return _Rows({name: cells[name] for name in self._columns}, (evidence * self.tempering).astype(np.float32))
 
 
 def _most_bytes(counts: Counts) -> int:
@@ -158,6 +164,20 @@ def _are_examples(sample: Sample, rows: _Rows) -> Array:
     return labelled >= (limit if has_keywords else 0)
 
 
+def _first_shares(
+    counts: Counts, rows: _Rows, classes: Array, judged: FoldScores | None, has_keywords: bool
+) -> tuple[Array, float]:
+    """The classes' shares to start from, and how much to doubt them. Only a random draw of rows shows them."""
+    drawn, are_equal = shares.from_labels(counts.rows[classes]), not np.ptp(counts.rows[classes])
+    if judged is not None:
+        unlikeness = _unlikeness(judged, rows, classes, log_shares(counts.weights))
+    elif has_keywords:  # How often a keyword occurs says little of how common its class is.
+        return drawn, _DOUBT_OF_KEYWORDS
+    else:
+        unlikeness = float(are_equal)
+    return drawn + unlikeness * (shares.shifted(drawn, rows.evidence) - drawn), 1.0 if are_equal else unlikeness
+
+
 def _unlikeness(judged: FoldScores, rows: _Rows, classes: Array, log_prior: Array) -> float:
     logits = np.full((len(judged.rows), len(log_prior)), -np.inf, np.float32)
     np.put_along_axis(logits, judged.candidates, judged.scores[:, :, 0] + log_prior[judged.candidates], 1)
@@ -166,13 +186,13 @@ def _unlikeness(judged: FoldScores, rows: _Rows, classes: Array, log_prior: Arra
 
 
 def _soft_labels(
-    counts: Counts, rows: _Rows, classes: Array, mix: Array, sample: Sample, judged: FoldScores | None
+    counts: Counts, rows: _Rows, classes: Array, mix: Array, doubt: float, sample: Sample, judged: FoldScores | None
 ) -> tuple[Runs, FoldScores | None]:
     """The first run is the model's own. The judged rows get their soft scores from the others."""
     tables = _term_tables(counts, rows, sample, judged)
     anchors = _anchors(tables, rows, classes, judged)
-    runs = _maximised(tables, anchors, mix)
-    return runs, judged and _with_soft_scores(judged, runs, anchors, mix, classes, len(counts.classes))
+    runs = _maximised(tables, anchors, mix, doubt)
+    return runs, judged and _with_soft_scores(judged, runs, anchors, classes, len(counts.classes))
 
 
 def _offsets(model: Model, classes: Array, logits: Array, mix: Array) -> Array:
@@ -229,20 +249,20 @@ def _anchors(tables: list[TermRows], rows: _Rows, classes: Array, judged: FoldSc
     return np.concatenate([own, scores * expectation.scales(scores, expectation.lead(own)[0])[:, None]], axis=1)
 
 
-def _maximised(tables: list[TermRows], anchors: Array, mix: Array) -> Runs:
+def _maximised(tables: list[TermRows], anchors: Array, mix: Array, doubt: float) -> Runs:
     if anchors.shape[2] < _CLASSES_FOR_THREADS:
-        return expectation.maximise(tables, anchors, mix)
-    each = in_threads(lambda run: expectation.maximise(tables, anchors[:, [run]], mix), range(anchors.shape[1]))
-    labels, scores, scales, offsets = zip(*each, strict=True)
-    return Runs(np.hstack(labels), np.hstack(scores), np.hstack(scales), np.vstack(offsets))
+        return expectation.maximise(tables, anchors, mix, doubt)
+    each = in_threads(lambda run: expectation.maximise(tables, anchors[:, [run]], mix, doubt), range(anchors.shape[1]))
+    labels, scores, scales, offsets, mixes = zip(*each, strict=True)
+    return Runs(np.hstack(labels), np.hstack(scores), np.hstack(scales), np.vstack(offsets), np.vstack(mixes))
 
 
-def _with_soft_scores(
-    judged: FoldScores, runs: Runs, anchors: Array, mix: Array, classes: Array, width: int
-) -> FoldScores:
+def _with_soft_scores(judged: FoldScores, runs: Runs, anchors: Array, classes: Array, width: int) -> FoldScores:
     """Each row is scored by the run that lacked its part. Each of its two scores gets the offsets that go with it."""
-    own_run, of_anchors = 1 + judged.folds % PARTS, shares.balancing_offsets(anchors, mix)
+    own_run, of_anchors = 1 + judged.folds % PARTS, shares.balancing_offsets(anchors, runs.shares)
     labelled_offsets, soft = np.zeros(width), np.zeros((len(own_run), width))
-    labelled_offsets[classes] = of_anchors[0] - np.log(mix)
-    soft[:, classes] = runs.scores[len(anchors) + np.arange(len(own_run)), own_run] + (runs.offsets - of_anchors)[own_run]
+    labelled_offsets[classes] = of_anchors[0] - np.log(runs.shares[0])
+    soft[:, classes] = (
+        runs.scores[len(anchors) + np.arange(len(own_run)), own_run] + (runs.offsets - of_anchors)[own_run]
+    )
     return weighing.with_scores(judged, labelled_offsets, soft)

@@ -66,13 +66,18 @@ def probabilities(logits: Array) -> Array:
 def balancing_offsets(logits: Array, shares: Array, steps: int = 30) -> Array:
     """(runs, classes): what to add to `logits`, which is (rows, runs, classes), for the mean probabilities `shares`.
 
-    It is iterative proportional fitting, on an even choice of the rows.
+    It is iterative proportional fitting. The shares may be of all runs, or of each.
     """
-    some = probabilities(logits[:: max(len(logits) // max(_ROWS_TO_BALANCE, _ROWS_A_CLASS * len(shares)), 1)])
+    some = probabilities(enough_of(logits))
     factors = np.ones(some.shape[1:], some.dtype)
-    _balance(some, shares, steps, factors, np.empty_like(factors))
+    _balance(some, shares * np.ones(factors.shape), steps, factors, np.empty_like(factors))
     offsets = np.log(factors)
     return offsets - offsets.mean(1, keepdims=True)
+
+
+def enough_of(rows: Array) -> Array:
+    """An even choice of them, from which the classes' shares can be told. Classes are the last axis."""
+    return rows[:: max(len(rows) // max(_ROWS_TO_BALANCE, _ROWS_A_CLASS * rows.shape[-1]), 1)]
 
 
 @kernel
@@ -112,4 +117,4 @@ def _balance(values: Array, shares: Array, steps: int, factors: Array, sums: Arr
                     sums[run, c] += values[row, run, c] * inverse
         for run in range(runs):
             for c in range(classes):
-                factors[run, c] = shares[c] * rows / sums[run, c]
+                factors[run, c] = shares[run, c] * rows / sums[run, c]

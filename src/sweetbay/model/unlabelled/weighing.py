@@ -33,7 +33,7 @@ class Belief(NamedTuple):
 
 
 # Words cluster by subject, which labels mostly follow. A table's columns often cluster by something else.
-OF_TEXTS, OF_CELLS = Belief(0.35, 0.2, 0.6), Belief(0.0, 0.1, 0.3)
+OF_TEXTS, OF_CELLS = Belief(0.35, 0.2, 0.6), Belief(0.0, 0.1, 0.1)
 
 
 class Accuracy(NamedTuple):

@@ -19,8 +19,8 @@ from sweetbay.model.views.held_out import NOTHING_HELD_OUT, HeldOut
 from sweetbay.model.views.scaling import Scaling
 from sweetbay.model.views.scores import Scores
 from sweetbay.model.views.term_scores import SCORES, SMOOTH, SMOOTH_ALPHA
-from sweetbay.model.views.text import PAIRS, PIECES, WORDS, Numbered, TextView
 from sweetbay.model.views.term_table import TermTable
+from sweetbay.model.views.text import PAIRS, PIECES, WORDS, Numbered, TextView
 from sweetbay.model.views.view import Columns, View, moved_classes
 from sweetbay.storage import Arrays, stored
 from sweetbay.text.scanner import Terms
@@ -150,12 +150,17 @@ class SoftTextView(SoftView):
         self, columns: Columns, written: Mapping[str, str], scaling: Scaling, weights: Array, pair: Array
     ) -> list[Contribution]:
         scores, is_known = self._counted_evidence(columns)[0][0], self.class_weights > 0
-        pair = np.where(is_known[pair], pair, np.argmax(np.where(is_known, scores, -np.inf)))
-        return self.counted.explain(columns, written, self.scaling(), weights[0] * self._counted_weights(), pair)
+        stand_ins = np.flatnonzero(is_known)[np.argsort(scores[is_known])[-2:]]
+        pairs = [pair] if is_known[pair].all() else [np.where(is_known[pair], pair, c) for c in stand_ins]
+        each = weights[0] * self._counted_weights() / max(len(pairs), 1)
+        return [part for own in pairs for part in self.counted.explain(columns, written, self.scaling(), each, own)]
 
     def _for_later_classes(self, known: Array) -> Array:
-        """The texts of such a class were counted under the classes that they resemble, so it scores as the best does."""
-        return known.max(1)
+        """The texts of such a class were counted under the classes that they resemble, which lead in them.
+
+        So it scores halfway between the best two. Level with the best, it would take too many of that one's rows.
+        """
+        return np.sort(known)[:, -2:].mean(1)
 
     def _counted_weights(self) -> Array:
         weights = np.zeros((2, len(self.counted.tables), SCORES))
