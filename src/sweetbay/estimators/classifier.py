@@ -19,7 +19,7 @@ from sweetbay.compute.kernel import Array
 from sweetbay.estimators import parameters as p
 from sweetbay.estimators.fitting import learns
 from sweetbay.estimators.targets import as_vector, declared_classes
-from sweetbay.model import explaining, model_file
+from sweetbay.model import explaining, model_file, trust
 from sweetbay.model.combinations import carried_by, given_with
 from sweetbay.model.explanation import Explanation
 from sweetbay.model.model import Model, Settings
@@ -177,6 +177,18 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def predict_log_proba(self, X: Any) -> Array:
         """log P(class | row)."""
         return self._fitted().probabilities(X, as_logs=True)
+
+    def familiarity(self, X: Any) -> Array:
+        """For each row, the share of held-out rows that look less familiar. Under 0.05 it is unlike those learned."""
+        trust.check_knows_familiarity(self._fitted())
+        return trust.verdicts(self._model, X).familiarity
+
+    def cutoffs(self, precision: float = 0.95) -> dict[Any, float | None]:
+        """For each label, the least probability from which on that share of held-out rows had it, or None."""
+        found = trust.cutoffs(self._fitted(), precision)
+        if found.warning:
+            warnings.warn(found.warning, stacklevel=2)
+        return found.by_label
 
     def explain(self, row: Any) -> Explanation:
         """Why this row gets its label. A row is a string, a dict, a list of cells or a table of one row."""

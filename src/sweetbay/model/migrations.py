@@ -6,7 +6,6 @@ import numpy as np
 
 from sweetbay.columns.spec import CATEGORY, DATE, NUMBER, Spec, from_kinds
 from sweetbay.model.combinations import NONE
-from sweetbay.model.head.sigmoid import Decision
 from sweetbay.storage import Arrays, Facts, Migration
 
 
@@ -29,7 +28,7 @@ def _to_format_2(facts: Facts, arrays: Arrays) -> None:
         name: _with_habit(spec, habits.get(name)) for name, spec in from_kinds(facts["columns"]).items()
     }
     facts["settings"]["columns"] = from_kinds(facts["settings"]["columns"])
-    facts["more_views"], facts["combinations"], facts["decision"] = [], NONE.to_json(), Decision()
+    facts["more_views"], facts["combinations"] = [], NONE.to_json()
 
 
 def _with_habit(spec: Spec, habit: Any) -> Spec:

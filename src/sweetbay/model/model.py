@@ -31,6 +31,7 @@ from sweetbay.model.tuning.fold_scores import FoldScores
 from sweetbay.model.tuning.folds import score_folds
 from sweetbay.model.tuning.joint_folds import with_joint_scores
 from sweetbay.model.tuning.label_folds import LabelFolds, score_label_folds
+from sweetbay.model.tuning.limits import with_limits
 from sweetbay.model.tuning.sample import Sample, Sampler
 from sweetbay.model.tuning.search import search
 from sweetbay.model.unread import Unread
@@ -167,12 +168,7 @@ class Model:
             _, batch = self._learned(examples, "tune on")
             sample = Sample.of(batch)
             sample = sample._replace(complete=sample.complete and batch.targets.size == self.counts.row_count)
-            if self.several_labels:
-                tuned = label_blend.tune(self.counts, score_label_folds(self.counts, sample))
-            else:
-                apart = self.counts.apart()
-                held_out = blend.in_proportion(apart, score_folds(apart, sample))
-                tuned, _ = self._with_combinations(sample, held_out, blend.tune(apart, held_out))
+            tuned, _ = self._tuned_for_labels(sample) if self.several_labels else self._tuned_in_proportion(sample)
             if self.blend.rows and not tuned.rows:
                 raise ValueError("These rows are too few to tune on. Pass a random thousand or so.")
             self._predictor, self.blend = None, tuned
@@ -180,35 +176,46 @@ class Model:
     def tune_on(self, sample: Sample, second_pass: SecondPass | None = None) -> FoldScores | LabelFolds:
         """The last step of a fit. Given a second pass, it may choose combinations."""
         with self.lock.writing():
-            if self.several_labels:
-                of_pairs = score_label_folds(self.counts, sample)
-                self._predictor, self.blend = None, label_blend.tune(self.counts, of_pairs)
-                return of_pairs
-            priors.log_prior(self.settings.priors, self.counts.classes, self.counts.weights)
-            apart = self.counts.apart()
-            held_out = score_folds(apart, sample)
-            tuned, start = blend.tune(apart, held_out), None
-            may_search = self.settings.combinations is True
-            if second_pass and may_search and (found := search(apart, sample, held_out, tuned.best)):
-                if second_pass(joint := apart.for_combinations(found.combinations), sample):
-                    self.counts.adopt(joint)
-                    start = found.start(self.counts)
-                else:
-                    warnings.warn(
-                        "The rows differed when they were read again, so no columns count together.", stacklevel=4
-                    )
-            self.blend, held_out = self._with_combinations(sample, held_out, tuned, start)
-            self._predictor = None
+            tuned, held_out = (
+                self._tuned_for_labels(sample) if self.several_labels else self._tuned(sample, second_pass)
+            )
+            self._predictor, self.blend = None, tuned
         return held_out
+
+    def _tuned_for_labels(self, sample: Sample) -> tuple[blend.Blend, LabelFolds]:
+        held_out = score_label_folds(self.counts, sample)
+        return with_limits(self.counts, held_out, label_blend.tune(self.counts, held_out), None), held_out
+
+    def _tuned_in_proportion(self, sample: Sample) -> tuple[blend.Blend, FoldScores]:
+        apart = self.counts.apart()
+        held_out = blend.in_proportion(apart, score_folds(apart, sample))
+        return self._with_combinations(sample, held_out, blend.tune(apart, held_out))
+
+    def _tuned(self, sample: Sample, second_pass: SecondPass | None) -> tuple[blend.Blend, FoldScores]:
+        priors.log_prior(self.settings.priors, self.counts.classes, self.counts.weights)
+        apart = self.counts.apart()
+        held_out = score_folds(apart, sample)
+        tuned, start = blend.tune(apart, held_out), None
+        may_search = self.settings.combinations is True
+        if second_pass and may_search and (found := search(apart, sample, held_out, tuned.best)):
+            if second_pass(joint := apart.for_combinations(found.combinations), sample):
+                self.counts.adopt(joint)
+                start = found.start(self.counts)
+            else:
+                warnings.warn(
+                    "The rows differed when they were read again, so no columns count together.", stacklevel=5
+                )
+        return self._with_combinations(sample, held_out, tuned, start)
 
     def _with_combinations(
         self, sample: Sample, held_out: FoldScores, apart: blend.Blend, start: blend.Parameters | None = None
     ) -> tuple[blend.Blend, FoldScores]:
         """From the held-out scores and the blend of the columns' own views, those of all views."""
         held_out = with_joint_scores(self.counts, sample, held_out, held_out.folds)
-        if not (self.counts.combinations and apart.rows):
-            return apart, held_out
-        return blend.tune(self.counts, held_out, start)._replace(apart=apart.steady), held_out
+        tuned = apart
+        if self.counts.combinations and apart.rows:
+            tuned = blend.tune(self.counts, held_out, start)._replace(apart=apart.steady)
+        return with_limits(self.counts, held_out, tuned, self.settings.priors), held_out
 
     def merge(self, other: "Model") -> str | None:
         """Add the other model's counts, and keep the blend that was tuned on more rows.
@@ -269,6 +276,8 @@ class Model:
         labels = dict(zip(old.classes.tolist(), classes.tolist(), strict=True))
         snapshot = snapshot._replace(combinations=old.combinations.renamed(columns, labels))
         tuned = tuned.with_each_fit(lambda fit: fit._replace(weights=respelled(fit.weights)))._replace(classes=classes)
+        if yardstick := tuned.yardstick:
+            tuned = tuned._replace(yardstick=yardstick._replace(weights=respelled(yardstick.weights)))
         return Model.restore(self.settings, self.named, snapshot, tuned, self.notes)
 
     def class_totals(self) -> Array:
@@ -290,7 +299,7 @@ class Model:
     def probabilities(self, X: Any, as_logs: bool = False, unread: Unread | None = None) -> Array:
         with self.lock:
             cells, rows = self.read_to_predict(as_table(X), unread)
-            return self.predictor().probabilities(cells, rows, as_logs)[:, self.counts.of_labels]
+            return self.predictor().answers(cells, rows, as_logs).probabilities[:, self.counts.of_labels]
 
     def chosen(self, probabilities: Array) -> Array:
         """With several labels a row: whether each row gets each label."""

@@ -10,16 +10,14 @@ import numpy as np
 from sweetbay import storage
 from sweetbay.columns import spec
 from sweetbay.compute.kernel import Array
+from sweetbay.model import blend_file
 from sweetbay.model.combinations import Combinations
 from sweetbay.model.counts import Snapshot
-from sweetbay.model.head.sigmoid import Decision
 from sweetbay.model.migrations import MIGRATIONS
 from sweetbay.model.model import Model, Settings
 from sweetbay.model.targets import ONE, WEIGHT_BITS
-from sweetbay.model.tuning.blend import Blend, Parameters
 
 KIND, VERSION = "classifier", len(MIGRATIONS) + 1
-_FITS = "", "steady_", "apart_"  # What the names of each fit's arrays start with.
 _GIVEN = "given"  # The setting, if the combinations came with the columns.
 
 
@@ -27,18 +25,13 @@ def save(model: Model, path: storage.FilePath) -> None:
     with model.lock:
         snapshot = model.counts.snapshot(canonical=True)
         tuned = model.blend.for_classes(snapshot.classes)
-    arrays = {"rows": snapshot.rows, "weights": snapshot.weights, "tuned_rows": tuned.class_rows}
+    arrays = {"rows": snapshot.rows, "weights": snapshot.weights}
     more_views = sorted(snapshot.views.keys() - snapshot.schema.keys())
     names = [*snapshot.schema, *more_views]
     for number, name in enumerate(names):
         arrays |= {f"{number}/{key}": array for key, array in snapshot.views.get(name, {}).items()}
-    for prefix, fit in zip(_FITS, (tuned.best, tuned.steady, tuned.apart), strict=True):
-        if fit is None:
-            continue
-        arrays[f"{prefix}offsets"] = fit.offsets
-        for number, name in enumerate(names):
-            if name in fit.weights:
-                arrays[f"{number}/{prefix}weights"] = fit.weights[name]
+    of_blend, blend_arrays = blend_file.stored_form(tuned, names)
+    arrays |= blend_arrays
     priors = model.settings.priors
     if isinstance(priors, Mapping):
         priors = {"labels": _labels_as_json(np.array(list(priors))), "shares": list(map(float, priors.values()))}
@@ -53,8 +46,7 @@ def save(model: Model, path: storage.FilePath) -> None:
         "classes": _labels_as_json(snapshot.classes),
         "notes": model.notes,
         "pruned": snapshot.pruned,
-        "tuned_on": tuned.rows,
-        "decision": tuned.decision,
+        **of_blend,
         "in_rows": _store_in_rows(arrays),
         "settings": model.settings._replace(priors=priors)._asdict()
         | {"combinations": wish if isinstance(wish, bool) else _GIVEN},
@@ -84,10 +76,7 @@ def load(path: storage.FilePath) -> Model:
             if "/" in key:
                 number, _, part = key.partition("/")
                 views[names[int(number)]][part] = array
-        best, steady = (_parameters(arrays, views, prefix, len(classes)) for prefix in _FITS[:2])
-        apart = _parameters(arrays, views, _FITS[2], len(classes)) if f"{_FITS[2]}offsets" in arrays else None
-        tuned_rows = storage.stored(arrays, "tuned_rows", len(classes)).astype(np.int64)
-        tuned = Blend(best, steady, classes, tuned_rows, int(facts["tuned_on"]), apart, _decision(facts))
+        tuned = blend_file.restored(facts, arrays, views, classes)
         model = Model.restore(
             settings,
             bool(facts["named"]),
@@ -95,17 +84,10 @@ def load(path: storage.FilePath) -> Model:
             tuned,
             dict(facts["notes"]),
         )
-        if best.weights.keys() != steady.weights.keys() or not views.keys() >= model.counts.joint_views.keys():
+        if not views.keys() >= model.counts.joint_views.keys():
             raise ValueError("some arrays are missing")
-        for fit in filter(None, (best, steady, apart)):
-            for name, weights in fit.weights.items():
-                _floats(weights, len(model.counts.views[name].plain_weights))
+        blend_file.check_fits(tuned, model.counts)
         return model
-
-
-def _decision(facts: storage.Facts) -> Decision:
-    cutoff, at_least_one = facts["decision"]
-    return Decision(float(cutoff), bool(at_least_one))
 
 
 def _store_in_rows(arrays: storage.Arrays) -> list[str]:
@@ -117,18 +99,6 @@ def _store_in_rows(arrays: storage.Arrays) -> list[str]:
             arrays[key] = array >> WEIGHT_BITS
             shifted.append(key)
     return shifted
-
-
-def _parameters(arrays: storage.Arrays, views: dict[str, storage.Arrays], prefix: str, classes: int) -> Parameters:
-    key = f"{prefix}weights"
-    weights = {name: state[key] for name, state in views.items() if key in state}
-    return Parameters(weights, _floats(arrays[f"{prefix}offsets"], classes))
-
-
-def _floats(array: Array, length: int) -> Array:
-    if array.shape != (length,) or array.dtype != np.float64 or not np.isfinite(array).all():
-        raise ValueError("the blend does not fit the counts")
-    return array
 
 
 def _labels_as_json(labels: Array) -> dict[str, Any]:

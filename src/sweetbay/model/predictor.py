@@ -1,23 +1,32 @@
-"""Counts and a blend, made ready to answer: cells -> scores -> evidence -> logits."""
+"""Counts and a blend, made ready to answer: cells -> scores -> evidence -> logits -> probabilities."""
 
 from collections.abc import Callable
-from functools import partial
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sweetbay.columns.documents import cut
 from sweetbay.compute.kernel import Array
 from sweetbay.compute.threads import Result, in_threads
+from sweetbay.model import cells as cell_forms
+from sweetbay.model import familiarity
 from sweetbay.model.counts import Counts
 from sweetbay.model.head.sigmoid import Sigmoid
 from sweetbay.model.head.softmax import Softmax
 from sweetbay.model.priors import log_prior
 from sweetbay.model.tuning.blend import Blend
+from sweetbay.model.views.panel import Panel
+from sweetbay.model.views.rarity import Rarity
 from sweetbay.model.views.scaling import Scaling
 from sweetbay.model.views.view import Columns
 
 _SCORES_IN_A_BLOCK = 1 << 20  # Rows times classes.
+
+
+class Answers(NamedTuple):
+    probabilities: Array  # (rows, classes)
+    text_familiarity: Array  # (rows,): NaN for a row without text, or if the model cannot tell
 
 
 class Predictor:
@@ -34,43 +43,102 @@ class Predictor:
             self.head = Softmax(log_prior(priors, counts.classes, counts.weights), parameters.offsets)
         self.views = counts.views_in_order()
         self.weights = {name: parameters.weights_of(name, counts) for name in self.views}
+        self._counts, self._blend, self._yardstick = counts, blend, blend.yardstick
+        # The views that also measure likeness are scored apart, so that their scores serve twice.
+        self._measuring = {name: view for name, view in self.views.items() if view.likeness is not None}
+        others = {name: view for name, view in self.views.items() if name not in self._measuring}
+        self._panel = Panel(others, weights=self.weights)
 
-    def probabilities(self, columns: Columns, rows: int, as_logs: bool) -> Array:
-        return self.logits(columns, rows, partial(self.head.to_probabilities, as_logs=as_logs))
-
-    def logits(self, columns: Columns, rows: int, finish: Callable[[Array], None] | None = None) -> Array:
-        """(rows, classes). `finish` may change each block in place, while it is in the processor's cache."""
+    def logits(self, columns: Columns, rows: int) -> Array:
+        """(rows, classes), before any doubt of unfamiliar texts. That never changes which class wins."""
         out = np.zeros((rows, self.scaling.classes))
-
-        def fill(block: slice) -> None:
-            self._fill(columns, rows, block, out[block])
-            if finish:
-                finish(out[block])
-
-        in_threads(fill, self._blocks(columns, rows))
+        self._in_blocks(columns, rows, lambda own, block: self._fill(own, out[block]))
         return out
 
     def in_blocks(self, columns: Columns, rows: int, use: Callable[[Array], Result]) -> list[Result]:
         """What `use` makes of the logits of each block of rows."""
 
-        def of_block(block: slice) -> Result:
-            return use(self._fill(columns, rows, block, np.zeros((block.stop - block.start, self.scaling.classes))))
+        def of_block(own: Columns, block: slice) -> Result:
+            return use(self._fill(own, np.zeros((block.stop - block.start, self.scaling.classes))))
 
-        return in_threads(of_block, self._blocks(columns, rows))
+        return self._in_blocks(columns, rows, of_block)
 
-    def _fill(self, columns: Columns, rows: int, block: slice, evidence: Array) -> Array:
+    def answers(self, columns: Columns, rows: int, as_logs: bool = False) -> Answers:
+        out = Answers(np.zeros((rows, self.scaling.classes)), np.full(rows, np.nan))
+
+        def fill(own: Columns, block: slice) -> None:
+            values = out.probabilities[block]
+            likeness = np.zeros(values.shape) if self._yardstick else None
+            self.head.to_probabilities(self._fill(own, values, likeness), as_logs)
+            if likeness is not None:
+                out.text_familiarity[block] = self._measure_and_doubt(own, values, likeness, as_logs)
+
+        self._in_blocks(columns, rows, fill)
+        return out
+
+    def cell_familiarity(self, columns: Columns, rows: int) -> Array:
+        """That of each row's oddest number or category. NaN for a row that has none."""
+        out = np.full(rows, np.nan)
+
+        def fill(own: Columns, block: slice) -> None:
+            shares = (rarity(own[column]) for column, rarity in self._rarities)
+            out[block] = familiarity.of_oddest(shares, block.stop - block.start)
+
+        if self._rarities:
+            self._in_blocks(columns, rows, fill)
+        return out
+
+    @cached_property
+    def _rarities(self) -> list[tuple[str, Rarity]]:
+        summed = slice(1) if self._counts.several_labels else slice(None)
+        found = ((view.inputs[0], view.rarity(self.scaling, summed)) for view in self.views.values())
+        return [(column, rarity) for column, rarity in found if rarity]
+
+    def _fill(self, columns: Columns, evidence: Array, likeness: Array | None = None) -> Array:
+        """Turn the zeros of `evidence` into logits. Those of `likeness` get the yardstick's sum of the scores."""
         has_evidence = np.zeros(len(evidence), bool)
-        for name, view in self.views.items():
-            own = columns if len(evidence) == rows else view.part(columns, block)
-            view.add_evidence(own, self.scaling, self.weights[name], evidence, has_evidence)
+        for name, view in self._measuring.items():
+            scores = view.scores(columns, self.scaling)
+            scores.add_evidence(self.weights[name], evidence, has_evidence)
+            if likeness is not None and self._yardstick and name in self._yardstick.weights:
+                scores.add_evidence(self._yardstick.weights[name], likeness, has_evidence)
+        self._panel.add_evidence(columns, self.scaling, evidence, has_evidence)
         return self.head.to_logits(evidence, has_evidence)
 
-    def _blocks(self, columns: Columns, rows: int) -> list[slice]:
+    def _measure_and_doubt(self, columns: Columns, values: Array, likeness: Array, as_logs: bool) -> Array:
+        """Each text's familiarity. The probabilities of the unfamiliar ones are made less sure, in place."""
+        assert self._yardstick
+        first = self._counts.of_labels.start
+        winners = np.arange(len(values)), values[:, first:].argmax(1) + first
+        surest = np.exp(values[winners]) if as_logs else values[winners]
+        found = self._yardstick.familiarity(self._yardstick.likeness(likeness[winners], surest))
+        if len(odd := np.flatnonzero(found < familiarity.UNFAMILIAR)):
+            blank = [view.is_blank(columns)[odd] for view in self._measuring.values()]
+            found[odd[np.all(blank, 0)]] = np.nan
+            odd = odd[~np.all(blank, 0) & self._yardstick.text_decides]
+            values[odd] = self._doubted(values[odd], familiarity.doubt(found[odd]), as_logs)
+        return found
+
+    def _doubted(self, values: Array, doubt: Array, as_logs: bool) -> Array:
+        p = np.exp(values) if as_logs else values
+        if self._counts.several_labels:
+            doubted = familiarity.toward_cutoff(p, doubt, self._blend.decision.cutoff)
+        else:
+            doubted = familiarity.toward_prior(p, doubt, np.exp(self.head.log_prior))
+        return np.log(doubted, out=values, where=doubted != p) if as_logs else doubted
+
+    def _in_blocks(self, columns: Columns, rows: int, work: Callable[[Columns, slice], Result]) -> list[Result]:
         if rows <= 1:
-            return [slice(0, rows)] if rows else []
+            return [work(columns, slice(0, rows))] if rows else []
         classes = self.scaling.classes
         shares = np.full(rows, 1 / min(_SCORES_IN_A_BLOCK / classes, max(rows / 8, 20_000)))
         for view in self.views.values():
             if (own := view.block_shares(columns, classes)) is not None:
                 shares += own
-        return cut(shares * (1 << 30), 1 << 30)
+        blocks = cut(shares * (1 << 30), 1 << 30)
+
+        def of_block(block: slice) -> Result:
+            is_all = len(blocks) == 1
+            return work(columns if is_all else {name: cell_forms.part(c, block) for name, c in columns.items()}, block)
+
+        return in_threads(of_block, blocks)

@@ -36,7 +36,7 @@ class Sigmoid(Softmax):
 class Decision(NamedTuple):
     """Which labels a row gets."""
 
-    cutoff: float = 0.5  # Those that are at least so probable,
+    cutoff: float = 0.3  # Those that are at least so probable,
     at_least_one: bool = False  # and perhaps the most probable one in any case.
 
     def chosen(self, probabilities: Array) -> Array:

@@ -8,6 +8,8 @@ import numpy as np
 from sweetbay.columns.encoding import positions_in
 from sweetbay.compute.kernel import Array
 from sweetbay.model.counts import Counts
+from sweetbay.model.cutoffs import Curves
+from sweetbay.model.familiarity import Yardstick
 from sweetbay.model.head import softmax_fit
 from sweetbay.model.head.newton import GaussianPrior
 from sweetbay.model.head.sigmoid import Decision
@@ -64,6 +66,8 @@ class Blend(NamedTuple):
     # If there are combinations: the steady fit without them, for a merge that drops any.
     apart: Parameters | None = None
     decision: Decision = Decision()  # For several labels a row.
+    curves: Curves | None = None
+    yardstick: Yardstick | None = None  # If there are texts.
 
     def for_classes(self, classes: Array) -> "Blend":
         """The same, with arrays in the order of these classes."""
@@ -71,7 +75,8 @@ class Blend(NamedTuple):
             return self
         positions = positions_in(classes, self.classes)
         moved = self.with_each_fit(lambda fit: fit._replace(offsets=np.append(fit.offsets, 0.0)[positions]))
-        return moved._replace(classes=classes, class_rows=np.append(self.class_rows, 0)[positions])
+        curves = self.curves and self.curves.renumbered(positions_in(self.classes, classes))
+        return moved._replace(classes=classes, class_rows=np.append(self.class_rows, 0)[positions], curves=curves)
 
     def with_each_fit(self, change: Callable[[Parameters], Parameters]) -> "Blend":
         return self._replace(

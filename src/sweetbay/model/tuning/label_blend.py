@@ -46,7 +46,7 @@ def estimate(counts: Counts, held_out: LabelFolds, tuned: Blend) -> LabelEstimat
         p[is_judged] = probabilities(counts, pairs.take(is_judged), refitted)
 
     in_threads(judge, range(PARTS))
-    is_top, rows = _is_top(pairs, p), held_out.importance.sum()
+    is_top, rows = is_top_pair(pairs, p), held_out.importance.sum()
     at_1 = pairs.importance[is_top & pairs.is_true].sum() / rows
     missed = held_out.labels_left_out
     return LabelEstimate(_micro_f1(pairs, p, is_top, tuned.decision, missed), float(at_1), round(rows))
@@ -78,14 +78,14 @@ def _log_odds(counts: Counts) -> Array:
 
 def _best_decision(pairs: Pairs, p: Array) -> Decision:
     """That of the best micro F1. Of equally good ones it takes the most cautious."""
-    is_top = _is_top(pairs, p)
+    is_top = is_top_pair(pairs, p)
     matters = is_top | pairs.is_true | (p >= _CUTOFFS.min())
     pairs, p, is_top = pairs._replace(scores=p).take(matters), p[matters], is_top[matters]
     decisions = [Decision(float(cutoff), at_least_one) for at_least_one in (False, True) for cutoff in _CUTOFFS]
     return max(decisions, key=lambda decision: _micro_f1(pairs, p, is_top, decision))
 
 
-def _is_top(pairs: Pairs, p: Array) -> Array:
+def is_top_pair(pairs: Pairs, p: Array) -> Array:
     """Whether each pair is the most probable of its row."""
     top = np.zeros(pairs.rows.max() + 1)
     np.maximum.at(top, pairs.rows, p)

@@ -8,10 +8,11 @@ from sweetbay.columns.encoding import MISSING, recode
 from sweetbay.compute.kernel import Array
 from sweetbay.model.cells import Coded
 from sweetbay.model.targets import ONE, Targets
-from sweetbay.model.views import category_scores, category_words
+from sweetbay.model.views import category_scores, category_words, rarity
 from sweetbay.model.views.binning import Binning, ValueBinning
 from sweetbay.model.views.features import Feature, strongest
 from sweetbay.model.views.held_out import NOTHING_HELD_OUT, HeldOut
+from sweetbay.model.views.rarity import Rarity
 from sweetbay.model.views.scaling import Scaling
 from sweetbay.model.views.scores import Scores
 from sweetbay.model.views.term_table import TermTable, stored_terms
@@ -80,6 +81,9 @@ class CategoryView(View):
             entries[unseen[found]] = len(table) + np.arange(len(found))
             table = np.concatenate([table, by_words])
         return Scores(table[:, None], recode(cells.codes, entries))
+
+    def rarity(self, scaling: Scaling, summed: slice) -> Rarity | None:
+        return rarity.of_categories(self.table)
 
     def state(self, canonical: bool = False) -> Arrays:
         return self.table.state(VALUES, canonical)[1]

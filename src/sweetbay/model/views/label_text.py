@@ -12,6 +12,7 @@ from sweetbay.model.views.label_scores import (
     ITSELF,
     MATCH,
     OVER_BEST,
+    RECALL,
     ROOT,
     SCORES,
     STRONGEST,
@@ -37,6 +38,9 @@ class LabelTextView(TextView):
         for (score, form), weight in _PLAIN_WEIGHTS.items():
             forms[0, score, form] = weight
         self.plain_weights = np.append(forms, [_PLAIN_CONSTANT, -1])  # The shares take the place of the prior.
+        forms = np.zeros_like(forms)
+        forms[:, [MATCH, RECALL], ROOT] = 1 / len(tables)
+        self.likeness = np.append(forms, [0, 0])
 
     def scores(self, columns: Columns, scaling: Scaling, held_out: HeldOut = NOTHING_HELD_OUT) -> Any:
         sums, known, distinct = self._term_sums(label_scores.score, columns, scaling, held_out)

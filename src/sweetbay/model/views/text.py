@@ -18,7 +18,7 @@ from sweetbay.model.views.features import Feature, strongest
 from sweetbay.model.views.held_out import NOTHING_HELD_OUT, HeldOut
 from sweetbay.model.views.scaling import Scaling
 from sweetbay.model.views.scores import Scores
-from sweetbay.model.views.term_scores import SCORES, SHARP, STRONGEST
+from sweetbay.model.views.term_scores import PURE, SCORES, SHARP, STRONGEST, WITHOUT_IDF
 from sweetbay.model.views.term_table import TermTable, stored_ranges, stored_terms
 from sweetbay.model.views.term_walk import as_entries
 from sweetbay.model.views.unlisted_copies import with_unlisted_copies
@@ -62,6 +62,8 @@ class TextView(View):
         self.stop_list = stop_list
         as_they_are = [_PLAIN_WEIGHTS.get(score, 0.0) for score in range(SCORES)] * len(self.tables)
         self.plain_weights = np.array(as_they_are + [0.0] * len(as_they_are))
+        by_length = [(score in (PURE, WITHOUT_IDF)) / len(tables) for score in range(SCORES)] * len(tables)
+        self.likeness = np.array([0.0] * len(as_they_are) + by_length)
         self._chunk = _SHORT_CHUNK if PIECES in tables else _LONG_CHUNK
         self._lock = threading.Lock()
 
@@ -108,6 +110,9 @@ class TextView(View):
         _with_lengths(sums, distinct[0], both)
         codes = np.where(self._has_evidence(known, distinct), np.arange(rows, dtype=np.int32), -1)
         return Scores(both.reshape(rows, len(self.plain_weights), scaling.classes), codes)
+
+    def is_blank(self, columns: Columns) -> Array:
+        return np.diff(columns[self.inputs[0]].offsets) == 0
 
     def recognises(self, columns: Columns) -> Array:
         """A learned text has no unknown pair, and mostly some that hardly any other text has."""

@@ -15,6 +15,7 @@ from sweetbay.model.targets import Targets
 from sweetbay.model.views.binning import Binning
 from sweetbay.model.views.features import Feature
 from sweetbay.model.views.held_out import NOTHING_HELD_OUT, HeldOut
+from sweetbay.model.views.rarity import Rarity
 from sweetbay.model.views.scaling import Scaling
 from sweetbay.model.views.scores import Scores
 from sweetbay.model.views.term_table import TermTable
@@ -54,6 +55,8 @@ class View(ABC):
     tables: Mapping[str, TermTable] = {}  # Those that grow with the data, and may be pruned.
     texts = 0  # How many texts it has learned.
     binning: type[Binning] | None = None  # How grids cut its column, if they can.
+    # If it reads texts: how much each score says of a row's likeness to a class, per standard deviation.
+    likeness: Array | None = None
 
     def __init__(self, *inputs: str) -> None:
         self.inputs = inputs
@@ -110,6 +113,14 @@ class View(ABC):
     def rare_values(self) -> int:
         """How many of its terms or values only one row has. New rows bring unseen ones at about that rate."""
         return sum(int(np.count_nonzero(table.counts.rows() == 1)) for table in self.tables.values())
+
+    def rarity(self, scaling: Scaling, summed: slice) -> Rarity | None:
+        """How to judge its column's cells, if it can. The classes that are `summed` hold each row once."""
+        return None
+
+    def is_blank(self, columns: Columns) -> Array:
+        """For each row, whether it gives this view nothing to read. Only a view with `likeness` is asked."""
+        raise NotImplementedError
 
     def recognises(self, columns: Columns) -> Array | None:
         """For each row, whether its counts show that it has learned that very row. None if they never can."""

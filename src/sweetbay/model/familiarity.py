@@ -1,0 +1,89 @@
+"""How much a row looks like those that were learned: the share of held-out rows that look less familiar.
+
+A text is measured by its likeness: how much of it the winning class has seen, plus that class's margin. Tuning keeps the
+quantiles of that. Cells are measured against their columns' counts, and the oddest one decides.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from sweetbay.compute.kernel import Array
+
+UNFAMILIAR = 0.05  # A row is unfamiliar under this.
+_MOST_QUANTILES = 400
+_MOST_DOUBT = 0.5
+_SUREST = 1e-12
+
+
+class Yardstick(NamedTuple):
+    """likeness = the winning class's scores, times `weights`, + its log-odds, times `per_margin`"""
+
+    weights: dict[str, Array]  # By view.
+    per_margin: float
+    quantiles: Array  # Of the held-out rows' likeness, at evenly spaced ranks.
+    rows: int  # How many those were.
+    text_decides: bool  # Whether texts give more of the evidence than cells do. Only then is an odd one doubted.
+
+    def likeness(self, weighted_scores: Array, probabilities: Array) -> Array:
+        """Both are of each row's winning class."""
+        return weighted_scores + self.per_margin * margins(probabilities)
+
+    def familiarity(self, likeness: Array) -> Array:
+        """One new row in n + 1 lies under all of n held-out ones, so 0 is reached only a step below those."""
+        least = 1 / (self.rows + 1)
+        levels = np.append(0, np.linspace(least, 1 - least, len(self.quantiles)))
+        return np.interp(likeness, np.append(self.quantiles[0] - 1, self.quantiles), levels, right=1)
+
+
+def margins(probabilities: Array) -> Array:
+    """The log-odds of the winning class against all others."""
+    p = np.clip(probabilities, _SUREST, 1 - _SUREST)
+    return np.log(p / (1 - p))
+
+
+def quantiles_of(likeness: Array) -> Array:
+    return np.quantile(likeness, np.linspace(0, 1, min(len(likeness), _MOST_QUANTILES)))
+
+
+def of_oddest(parts: Iterable[Array], rows: int) -> Array:
+    """From the familiarity of each part of some rows, that of the whole. NaN is a part that a row lacks.
+
+    Of k independent parts, the oddest is under s in 1 - (1 - s) ** k of the rows (Šidák). Related parts make it rarer.
+
+    >>> of_oddest([np.array([0.01, 0.5]), np.array([0.9, np.nan])], 2).round(4).tolist()
+    [0.0199, 0.5]
+    """
+    least, count = np.full(rows, np.nan), np.zeros(rows)
+    for part in parts:
+        np.fmin(least, part, out=least)
+        count += ~np.isnan(part)
+    return 1 - (1 - least) ** np.maximum(count, 1)
+
+
+def doubt(familiarity: Array) -> Array:
+    """The weight of the prior in an unfamiliar text's probabilities. It rises slowly, as real rows are there too.
+
+    >>> doubt(np.array([0, 0.025, 0.05, 1])).tolist()
+    [0.5, 0.0625, 0.0, 0.0]
+    """
+    return _MOST_DOUBT * np.maximum(1 - familiarity / UNFAMILIAR, 0) ** 3
+
+
+def toward_prior(probabilities: Array, doubt: Array, prior: Array) -> Array:
+    """Mix each row with the prior, but never so far that another class would win, nor so that it gets surer.
+
+    >>> toward_prior(np.array([[0.98, 0.02], [0.4, 0.6]]), np.array([0.5, 0.5]), np.array([0.7, 0.3])).round(2).tolist()
+    [[0.84, 0.16], [0.49, 0.51]]
+    """
+    winners, surest = probabilities.argmax(1), probabilities.max(1)
+    lead, handicap = surest[:, None] - probabilities, prior - prior[winners, None]
+    tipping = np.divide(lead, lead + handicap, out=np.full(lead.shape, np.inf), where=handicap > 0)
+    doubt = np.minimum(doubt, 0.9 * tipping.min(1)) * (surest > prior[winners])
+    return probabilities + doubt[:, None] * (prior - probabilities)
+
+
+def toward_cutoff(probabilities: Array, doubt: Array, cutoff: float) -> Array:
+    """For several labels a row. Those above the cut-off stay above it."""
+    return probabilities - doubt[:, None] * np.maximum(probabilities - cutoff, 0)
