@@ -45,15 +45,21 @@ def test_contributions_add_up_to_the_log_odds(model, words, size, colour):
 
 def test_words_and_cells_appear_as_they_were_written(model):
     why = model.explain({"note": "𝐂𝐇𝐄𝐀𝐏 Pills, the Offer", "size": 0.25, "colour": "RED"})
-    assert {"𝐂𝐇𝐄𝐀𝐏", "Pills", "𝐂𝐇𝐄𝐀𝐏 Pills", "0.25", "RED"} <= {part.text for part in why.contributions}
+    assert {"𝐂𝐇𝐄𝐀𝐏", "Pills", "Offer", "0.25", "RED"} <= {part.text for part in why.contributions}
     assert "colour = RED" in str(why)
 
 
 def test_a_row_in_any_form(model):
     forms = [TABLE.iloc[3], TABLE.iloc[[3]], TABLE.iloc[3].tolist(), TABLE.to_numpy()[3], pl.from_pandas(TABLE)[3]]
     assert all(model.explain(form) == model.explain(TABLE.iloc[3].to_dict()) for form in forms)
-    with pytest.raises(ValueError, match="one row, and got 200"):
-        model.explain(TABLE)
+
+
+def test_many_rows_are_explained_as_each_is_alone(model, monkeypatch):
+    monkeypatch.setattr("sweetbay.model.explaining._BYTES_AT_ONCE", 1000)
+    rows = [*TABLE[:30].to_dict("records"), {"note": "", "size": None, "colour": None}, {"note": "zzz", "size": 1.0}]
+    assert model.explain(rows) == list(map(model.explain, rows))
+    assert model.explain(pl.from_pandas(TABLE)[:30]) == model.explain(TABLE[:30].to_numpy()) == model.explain(rows)[:30]
+    assert model.explain(TABLE[:0]) == []
 
 
 def test_users_text_stays_text():

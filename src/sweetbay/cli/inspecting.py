@@ -1,45 +1,100 @@
 """`sweetbay explain` and `sweetbay inspect`."""
 
+import math
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from sweetbay.cli import reading
-from sweetbay.cli.output import counted, show
+from sweetbay.cli.output import counted, say, show
+from sweetbay.cli.reasons import EXPLAINED_AT_ONCE
 from sweetbay.cli.standard_input import text_column
-from sweetbay.terminal import aligned
+from sweetbay.terminal import aligned, safe_json
 
 if TYPE_CHECKING:
+    from sweetbay.model.explanation import Explanation
     from sweetbay.model.model import Model
 
 _MOST_NAMED = 5
 
 
+def _row_ranges(_: click.Context, __: click.Parameter, choices: tuple[str, ...]) -> list[tuple[int, float]]:
+    """The first and the last row of each range."""
+    ranges: list[tuple[int, float]] = []
+    for choice in (part.strip() for choice in choices for part in choice.split(",")):
+        first, dash, last = choice.partition("-")
+        last = last if dash else first
+        if choice == "all":
+            ranges.append((1, math.inf))
+        elif first.isdecimal() and last.isdecimal() and 1 <= int(first) <= int(last):
+            ranges.append((int(first), int(last)))
+        else:
+            raise click.BadParameter(f"{choice!r} is not a row from 1 on, a range such as 1-20, or all.")
+    return ranges
+
+
 @click.command()
 @click.argument("model_path", metavar="MODEL", type=reading.PATH)
 @click.argument("subject", metavar="TEXT|DATA")
-@click.option("--row", type=click.IntRange(1), metavar="N", help="The row of DATA, counted from 1 below the header.")
+@click.option(
+    "--row",
+    "ranges",
+    metavar="N",
+    multiple=True,
+    callback=_row_ranges,
+    help="The row of DATA, counted from 1 below the header. Also 3,8 or 1-20 or all.",
+)
 @reading.file_options
 @reading.json_option
-def explain(model_path: Path, subject: str, row: int | None, as_json: bool, **options: Any) -> None:
-    """Show which words and cells lead to a label."""
+def explain(model_path: Path, subject: str, ranges: list[tuple[int, float]], as_json: bool, **options: Any) -> None:
+    """Show which words and cells lead to a label. With several rows, --json prints a line for each."""
     import os
 
     from sweetbay.model import explaining
 
     model = reading.load_model(model_path)
-    if row is None and os.path.isfile(subject) and Path(subject).suffix:  # noqa: PTH113 - Path raises on a long text.
-        raise click.UsageError(f"{subject} is a file. Say which row with --row.")
-    if row is None:
-        cells: Any = dict.fromkeys(model.counts.schema) | {text_column(model): subject}
-    else:
-        reader = reading.open_data([Path(subject)], labelled=False, model=model, **options)
-        found = (table.slice(row - 1 - at[0], 1) for _, table, _, at, _ in reader if table and row - 1 in at)
-        if (cells := next(found, None)) is None:
-            raise ValueError(f"{subject} has only {counted(reader.rows, 'row')}.")
-    why = explaining.explain(model, cells)
-    show(as_json, why, lambda: str(why))
+    if not ranges:
+        if os.path.isfile(subject) and Path(subject).suffix:  # noqa: PTH113 - Path raises on a long text.
+            raise click.UsageError(f"{subject} is a file. Say which rows with --row.")
+        why = explaining.explain(model, dict.fromkeys(model.counts.schema) | {text_column(model): subject})
+        show(as_json, why, why.__repr__)
+        return
+    is_one_row = len(ranges) == 1 and ranges[0][0] == ranges[0][1]
+    for row, why in _explained_rows(model, Path(subject), ranges, options):
+        if is_one_row:
+            show(as_json, why, why.__repr__)
+        else:
+            print(safe_json({"row": row} | vars(why)) if as_json else f"Row {row}: {why}\n")
+
+
+def _explained_rows(
+    model: "Model", path: Path, ranges: list[tuple[int, float]], options: dict[str, Any]
+) -> Iterator[tuple[int, "Explanation"]]:
+    """In the file's order. It is read no further than the last row that is asked for."""
+    import numpy as np
+
+    from sweetbay.columns.tables import as_table
+    from sweetbay.model.explaining import explain_table
+    from sweetbay.model.unread import Unread
+
+    reader, unread = reading.open_data([path], labelled=False, model=model, **options), Unread()
+    for batch in reader:
+        if batch.table is None:
+            continue
+        rows = batch.positions + 1
+        chosen = np.flatnonzero(np.any([(first <= rows) & (rows <= last) for first, last in ranges], axis=0))
+        for start in range(0, len(chosen), EXPLAINED_AT_ONCE):
+            some = chosen[start : start + EXPLAINED_AT_ONCE]
+            found = explain_table(model, as_table(batch.table.take(some)), unread)
+            yield from zip(rows[some].tolist(), found, strict=True)
+        if all(last <= reader.rows for _, last in ranges):
+            break
+    for note in unread.check().notes():
+        say(f"Note: {note}.")
+    if any(first > reader.rows for first, _ in ranges):
+        raise ValueError(f"{path} has only {counted(reader.rows, 'row')}.")
 
 
 @click.command()

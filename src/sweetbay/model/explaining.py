@@ -1,48 +1,60 @@
-"""Split a row's log-odds among its words and cells, and find what speaks most for each class."""
+"""Split rows' log-odds among their words and cells, and find what speaks most for each class."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from sweetbay.columns.conversion import values_and_words
+from sweetbay.columns.documents import cut
+from sweetbay.columns.sameness import folded
+from sweetbay.columns.spec import Schema
 from sweetbay.columns.strings import as_objects, plain
-from sweetbay.columns.tables import Table, as_table
+from sweetbay.columns.tables import Table, as_table, to_arrow
+from sweetbay.compute.kernel import Array
+from sweetbay.model import cells as cell_forms
 from sweetbay.model import schema
 from sweetbay.model.cells import Cells
 from sweetbay.model.explanation import Contribution, Explanation
 from sweetbay.model.model import Model
+from sweetbay.model.predictor import Predictor
+from sweetbay.model.unread import Unread
 from sweetbay.model.views.scaling import Scaling
+from sweetbay.model.views.text_explanation import explain_texts
+from sweetbay.model.views.view import Columns
 from sweetbay.text.spans import Texts
 
+_BYTES_AT_ONCE = 1 << 19  # Of text. Each of a row's classes counts as a byte, and each of its views as eight.
 
-def explain(model: Model, row: Any) -> Explanation:
-    table = _as_one_row(row, len(model.counts.schema))
+
+def explain(model: Model, rows: Any) -> Any:
+    """An `Explanation` for one row in any form, and a list of them for any other number of rows."""
+    found = explain_table(model, _as_rows(rows, model.counts.schema))
+    return found[0] if len(found) == 1 else found
+
+
+def explain_table(model: Model, table: Table, unread: Unread | None = None) -> list[Explanation]:
+    """One for each row. Cells that cannot be read are added to `unread`, or else warned of."""
+    found: list[Explanation] = []
+    if not table.rows:
+        return found
     with model.lock:
-        predictor, (cells, _) = model.predictor(), model.read_to_predict(table)
-        values = predictor.logits(cells, 1)
-        pair = np.resize(np.argsort(-values[0], kind="stable")[:2], 2)
-        has_rival = pair[0] != pair[1]
-        log_odds = float(values[0, pair[0]] - values[0, pair[1]])
-        predictor.head.to_probabilities(values)
+        cells, _ = model.read_to_predict(table, unread)
         columns = schema.match(table, model.counts.schema, model.named)
-        written = {name: _as_written(cells[name], columns[name]) for name in model.counts.schema if name in cells}
-        parts: list[Contribution] = []
-        for name, view in predictor.views.items() if has_rival else ():
-            if parts or name not in model.counts.joint_views:
-                parts += view.explain(cells, written, predictor.scaling, predictor.weights[name], pair)
-        label, runner_up = model.counts.classes[pair].tolist()
-    return Explanation(
-        label,
-        float(values[0, pair[0]]),
-        runner_up if has_rival else None,
-        log_odds,
-        *predictor.head.own_part(pair, bool(parts)),
-        tuple(sorted(_one_for_each_cell(parts), key=lambda part: -part.weight)),
-        written,
-    )
+        columns = {name: columns[name] for name in model.counts.schema if name in cells}
+        others = {name: to_arrow(own) for name, own in columns.items() if not isinstance(cells[name], Texts)}
+        sizes = np.full(table.rows, len(model.counts.classes) + 8 * len(model.counts.views))
+        sizes += sum(np.diff(own.offsets) for own in cells.values() if isinstance(own, Texts))
+        for block in cut(sizes, _BYTES_AT_ONCE):
+            some = {name: cell_forms.part(own, block) for name, own in cells.items()}
+            written = {
+                name: _as_written(others[name][block]) if name in others else some[name].tolist() for name in columns
+            }
+            found += _explain_block(model, some, written, block.stop - block.start)
+    return found
 
 
 def top_features(model: Model, count: int) -> dict[Any, list[str]]:
@@ -60,36 +72,102 @@ def top_features(model: Model, count: int) -> dict[Any, list[str]]:
     return {label: [wording for _, wording in sorted(ranked[c])[:count]] for c, label in enumerate(classes)}
 
 
+def _pairs_to_explain(logits: Array) -> Array:
+    """(rows, 2): each row's most probable class and its runner-up. A lone class is paired with itself."""
+    best = np.argsort(-logits, kind="stable")[:, :2]
+    return best[:, [0, -1]]
+
+
+def _explain_block(model: Model, cells: Columns, written: dict[str, list[str]], rows: int) -> Iterator[Explanation]:
+    predictor = model.predictor()
+    values = predictor.logits(cells, rows)
+    pairs = _pairs_to_explain(values)
+    logits = np.take_along_axis(values, pairs, 1)
+    predictor.head.to_probabilities(values)
+    has_rival = values.shape[1] > 1
+    contributions = _contributions(model, cells, written, pairs) if has_rival else [[] for _ in pairs]
+    for row, (pair, parts) in enumerate(zip(pairs, contributions, strict=True)):
+        label, runner_up = model.counts.classes[pair].tolist()
+        prior, offset = predictor.head.own_part(pair, bool(parts))
+        yield Explanation(
+            label=label,
+            probability=float(values[row, pair[0]]),
+            runner_up=runner_up if has_rival else None,
+            log_odds=float(logits[row, 0] - logits[row, 1]),
+            prior=prior,
+            offset=offset,
+            contributions=tuple(sorted(_one_for_each_cell(parts), key=lambda part: -part.weight)),
+            cells={name: column[row] for name, column in written.items()},
+        )
+
+
+def _contributions(
+    model: Model, cells: Columns, written: dict[str, list[str]], pairs: Array
+) -> list[list[Contribution]]:
+    """For each row. All views that read one text are explained together, since deleting a word changes them all."""
+    predictor, found = model.predictor(), [list[Contribution]() for _ in pairs]
+    others = dict(predictor.views)
+    for column in (column for column in written if isinstance(cells[column], Texts)):
+        names = [name for name, view in others.items() if view.inputs == (column,)]
+        others = {name: view for name, view in others.items() if name not in names}
+        score = partial(_evidence_of_texts, predictor, column, names)
+        of_column = explain_texts(column, cells[column], model.counts.stop_list, score, pairs)
+        for parts, more in zip(found, of_column, strict=True):
+            parts += more
+    for name, view in others.items():
+        of_view = view.explain(cells, written, predictor.scaling, predictor.weights[name], pairs)
+        for parts, more in zip(found, of_view, strict=True):
+            if parts or name not in model.counts.joint_views:  # A joint view only corrects what others have found.
+                parts += more
+    return found
+
+
+def _evidence_of_texts(predictor: Predictor, column: str, views: list[str], texts: Texts) -> tuple[Array, Array]:
+    evidence, has_evidence = np.zeros((texts.size, predictor.scaling.classes)), np.zeros(texts.size, bool)
+    for name in views:
+        view, weights = predictor.views[name], predictor.weights[name]
+        view.add_evidence({column: texts}, predictor.scaling, weights, evidence, has_evidence)
+    return evidence, has_evidence
+
+
 def _one_for_each_cell(parts: list[Contribution]) -> list[Contribution]:
     """Several views may read the same cells."""
-    sums: dict[Contribution, float] = defaultdict(float)
+    merged: dict[tuple[Any, ...], Contribution] = {}
     for part in parts:
-        sums[replace(part, weight=0.0)] += part.weight
-    return [replace(part, weight=weight) for part, weight in sums.items()]
+        key = part.column, part.text, part.positions, part.together
+        merged[key] = replace(part, weight=merged[key].weight + part.weight) if key in merged else part
+    return list(merged.values())
 
 
-def _as_one_row(row: Any, width: int) -> Table:
-    if hasattr(row, "iloc") and row.ndim == 1 and (len(row) > 1 or isinstance(row.index[0], str)):
-        row = row.to_dict()
-    one_cell = row is None or isinstance(row, str | float)
-    flat = (
-        isinstance(row, list | tuple | np.ndarray)
-        and len(row)
-        and np.ndim(row[0]) == 0
-        and not isinstance(row[0], Mapping)
-    )
-    by_name = isinstance(row, Mapping) and all(np.ndim(cell) == 0 for cell in row.values())
-    table = as_table([row] if one_cell or by_name or (flat and (width > 1 or not isinstance(row[0], str))) else row)
-    if table.rows != 1:
-        raise ValueError(f"explain takes one row, and got {table.rows}.")
-    return table
+def _as_rows(rows: Any, specs: Schema) -> Table:
+    """Cells in a flat list or a pandas series are one row, unless they can only be a column."""
+    needed = [name for name, spec in specs.items() if spec.counts]
+
+    def is_column(cells: int) -> bool:
+        return len(needed) == 1 and cells != len(specs)
+
+    if hasattr(rows, "iloc") and rows.ndim == 1 and len(rows):
+        names = {folded(name) for name in rows.index if isinstance(name, str)}
+        is_row = not is_column(len(rows)) or folded(needed[0]) in names
+        if is_row and (len(rows) > 1 or names):
+            rows = rows.to_dict()
+    if isinstance(rows, list | tuple | np.ndarray) and len(rows) and _is_cell(rows[0]):
+        one_text = len(rows) == len(specs) == 1 and isinstance(rows[0], str)
+        is_row = not (one_text or is_column(len(rows)))
+    elif isinstance(rows, Mapping):
+        is_row = all(map(_is_cell, rows.values()))
+    else:
+        is_row = rows is None or isinstance(rows, str | float)
+    return as_table([rows] if is_row else rows)
 
 
-def _as_written(cells: Cells, column: Any) -> str:
-    if isinstance(cells, Texts):
-        return cells.tolist()[0]
+def _is_cell(value: Any) -> bool:
+    return isinstance(value, str) or (not isinstance(value, Mapping) and np.ndim(value) == 0)
+
+
+def _as_written(column: Cells) -> list[str]:
     values, words = values_and_words(column)
-    cell = as_objects(plain(values if words is None or words.null_count else words))[0]
-    if cell is None or cell != cell:
-        return ""
-    return f"{cell:.10g}" if isinstance(cell, float) else str(cell)
+    cells = as_objects(plain(values))
+    if words is not None:
+        cells = [cell if word is None else word for cell, word in zip(cells, as_objects(plain(words)), strict=True)]
+    return ["" if c is None or c != c else f"{c:.10g}" if isinstance(c, float) else str(c) for c in cells]

@@ -1,5 +1,6 @@
 """Why a row got its label, and how that prints."""
 
+import math
 from dataclasses import dataclass
 from html import escape
 from typing import Any
@@ -7,11 +8,13 @@ from typing import Any
 from sweetbay.terminal import aligned, printable
 
 _SHOWN = 8  # For and against.
+_LEAST = 0.005  # A smaller weight would print as 0.00.
+_LONGEST_BAR = 12
 
 
 @dataclass(frozen=True)
 class Contribution:
-    """A word, a pair of words, a cell or cells together, as written. A positive weight speaks for the label."""
+    """A word, a phrase, a cell or cells together, as written. A positive weight speaks for the label."""
 
     column: str
     text: str
@@ -34,7 +37,10 @@ class Explanation:
     cells: dict[str, str]  # The row, as it was written.
 
     def __repr__(self) -> str:
-        lines = [(f"{weight:+.2f}", self._bar(weight), wording) for wording, weight in self.summary()]
+        lines = [
+            (f"{weight:+.2f}", ("+" if level > 0 else "-") * round(abs(level) * _LONGEST_BAR), wording)
+            for wording, weight, level in self._lines()
+        ]
         return f"{printable(self.headline())}\n{aligned(lines, '><<')}".rstrip()
 
     def headline(self) -> str:
@@ -43,14 +49,11 @@ class Explanation:
 
     def summary(self) -> list[tuple[str, float]]:
         """The strongest contributions on both sides, then whatever else adds up to the log-odds."""
-        toward = [part for part in self.contributions[:_SHOWN] if part.weight >= 0.005]
-        away = [part for part in self.contributions[-_SHOWN:] if part.weight <= -0.005]
-        lines = [(self._wording(part), part.weight) for part in toward + away]
-        if rest := len(self.contributions) - len(lines):
-            lines.append((f"({rest} more)", sum(part.weight for part in self.contributions) - sum(w for _, w in lines)))
-        if not self.contributions:
-            return [("(prior; nothing in this row is known to the model)", self.prior)] * (self.runner_up is not None)
-        return [*lines, ("(prior)", self.prior), *[("(class offset)", self.offset)] * bool(self.offset)]
+        return [(wording, weight) for wording, weight, _ in self._lines()]
+
+    def reasons(self, count: int) -> list[tuple[str, float]]:
+        """Up to `count` contributions that speak for the label, strongest first: each one's wording and weight."""
+        return [(self._wording(part), part.weight) for part in self.contributions[:count] if part.weight >= _LEAST]
 
     def shaded(self, column: str) -> list[tuple[str, float]]:
         """A text cell in stretches, each with its weight from -1 to 1."""
@@ -71,14 +74,38 @@ class Explanation:
 
         texts = dict.fromkeys(part.column for part in self.contributions if part.positions)
         shaded = ("".join(shade(*stretch) for stretch in self.shaded(column)) for column in texts)
-        top = max((abs(weight) for _, weight in self.summary()), default=0) or 1
-        rows = (f"<tr><td>{shade(f'{w:+.2f}', w / top)}</td><td>{escape(text)}</td></tr>" for text, w in self.summary())
+        rows = (
+            f"<tr><td>{shade(f'{weight:+.2f}', level)}</td><td>{escape(wording)}</td></tr>"
+            for wording, weight, level in self._lines()
+        )
         page = (
             f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{escape(self.headline())}</b></p>'
             + "".join(f'<p style="white-space:pre-wrap;max-height:20em;overflow:auto">{text}</p>' for text in shaded)
             + f"<table>{''.join(rows)}</table></div>"
         )
         return page.encode(errors="replace").decode()
+
+    def _lines(self) -> list[tuple[str, float, float]]:
+        """Each one's wording, weight and level from -1 to 1.
+
+        Many weak contributions may add up to more than any strong one. So their sums get no bar, and dwarf no other.
+        """
+        toward = self.reasons(_SHOWN)
+        away = [(self._wording(part), part.weight) for part in self.contributions[-_SHOWN:] if part.weight <= -_LEAST]
+        rest = [part.weight for part in self.contributions[len(toward) : len(self.contributions) - len(away)]]
+        sides = {"for": [w for w in rest if w >= 0], "against": [w for w in rest if w < 0]}
+        sums = [(*_summed_up(weights, side), 0.0) for side, weights in sides.items() if weights]
+        named, own = toward + away, self._own_lines()
+        top = max((abs(weight) for _, weight in named + own), default=0) or 1
+        return [*((text, w, w / top) for text, w in named), *sums, *((text, w, w / top) for text, w in own)]
+
+    def _own_lines(self) -> list[tuple[str, float]]:
+        """What the log-odds hold besides the contributions."""
+        if self.runner_up is None:
+            return []
+        prior = "(prior)" if self.contributions else "(prior; nothing in this row is known to the model)"
+        corrections = {"(class offset)": self.offset}
+        return [(prior, self.prior), *((wording, weight) for wording, weight in corrections.items() if weight)]
 
     def _wording(self, part: Contribution) -> str:
         text = printable(" ".join(part.text.split()), 60)
@@ -88,6 +115,8 @@ class Explanation:
             return f"{part.column} = {text}"
         return text if len(self.cells) == 1 else f"{part.column}: {text}"
 
-    def _bar(self, weight: float) -> str:
-        share = abs(weight) / (max(abs(other) for _, other in self.summary()) or 1)
-        return ("+" if weight > 0 else "-") * (round(share * 12) if share <= 1 else 12)
+
+def _summed_up(weights: list[float], side: str) -> tuple[str, float]:
+    """One line for the contributions of a side that are not shown."""
+    each = f", each under {math.floor(max(map(abs, weights)) * 100 + 1) / 100:.2f}" if len(weights) > 1 else ""
+    return f"({len(weights):,} more {side}{each})", sum(weights)
