@@ -23,7 +23,7 @@ _MOST_NAMED = 5
 def _row_ranges(_: click.Context, __: click.Parameter, choices: tuple[str, ...]) -> list[tuple[int, float]]:
     """The first and the last row of each range."""
     ranges: list[tuple[int, float]] = []
-    for choice in (part.strip() for choice in choices for part in choice.split(",")):
+    for choice in (part.strip() for listed in choices for part in listed.split(",")):
         first, dash, last = choice.partition("-")
         last = last if dash else first
         if choice == "all":

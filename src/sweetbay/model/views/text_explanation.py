@@ -24,7 +24,7 @@ _MOST_PARTS, _PASSAGE, _STRONGEST = 256, 64, 64
 _REPEAT_POWER = 0.25  # A word counts anew in each passage, but less with each repeat in one text.
 _FRAME = 5  # Tokens in the made-up text that shows what a word or a pair says alone.
 _UNLIKE = 3.0  # A phrase says the opposite of its stronger word, or this many times more or less.
-_LEAST_PAIR_EFFECT = 0.75  # Log-odds that a phrase's two words must add to their text by standing side by side.
+_LEAST_PAIR_EFFECT = 0.5  # Log-odds that a phrase's two words must add to their text by standing side by side.
 _LONG = 400  # Tokens. A longer text has the phrases that one of this length would have.
 _MOST_GROWTH = 4.0  # Of weights, as they take up the remainder.
 
@@ -154,7 +154,7 @@ def _phrases(made_up: MadeUpTexts, words: Array, alone: Array, is_known: Array, 
     # A term's weight falls with the root of its text's length.
     effects = np.abs(together - apart) * np.sqrt(_FRAME / lengths.clip(_FRAME, _LONG))[rows[starts]]
     strong = np.flatnonzero(effects >= _LEAST_PAIR_EFFECT)
-    taken, chosen = set(), []
+    taken, chosen = set[int](), []
     for pair in strong[np.argsort(-effects[strong], kind="stable")].tolist():
         if (start := int(starts[pair])) not in taken:
             taken.update((start - 1, start + 1))
