@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -59,12 +60,12 @@ def explain(model_path: Path, subject: str, ranges: list[tuple[int, float]], as_
         if os.path.isfile(subject) and Path(subject).suffix:  # noqa: PTH113 - Path raises on a long text.
             raise click.UsageError(f"{subject} is a file. Say which rows with --row.")
         why = explaining.explain(model, dict.fromkeys(model.counts.schema) | {text_column(model): subject})
-        show(as_json, why, why.__repr__)
+        show(as_json, why, partial(str, why))
         return
     is_one_row = len(ranges) == 1 and ranges[0][0] == ranges[0][1]
     for row, why in _explained_rows(model, Path(subject), ranges, options):
         if is_one_row:
-            show(as_json, why, why.__repr__)
+            show(as_json, why, partial(str, why))
         else:
             print(safe_json({"row": row} | vars(why)) if as_json else f"Row {row}: {why}\n")
 

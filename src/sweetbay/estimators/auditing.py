@@ -2,10 +2,8 @@
 
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
-from sweetbay.columns.frames import as_column
 from sweetbay.columns.tables import as_table
 from sweetbay.estimators.classifier import Classifier
 from sweetbay.estimators.targets import as_vector
@@ -24,17 +22,6 @@ def audit(X: Any, y: Any, sample_weight: Any = None, **parameters: Any) -> pa.Ta
     >>> audit(texts, teams).select(["row", "label", "suggestion"]).to_pylist()
     [{'row': 38, 'label': 'support', 'suggestion': 'billing'}]
     """
-    if _has_several_labels(y):
-        raise ValueError("audit takes one label a row, and y has several. Audit one label at a time, as yes or no.")
+    auditing.check_one_label(y)
     classifier = Classifier(**parameters)
     return auditing.audit(classifier._new_model(), Examples(as_table(X), as_vector(y, classifier), sample_weight))
-
-
-def _has_several_labels(y: Any) -> bool:
-    if len(shape := getattr(y, "shape", ())) == 2:
-        return bool(shape[1] > 1)
-    cells = as_column(y)
-    if isinstance(cells, pa.Array | pa.ChunkedArray):
-        return bool(pa.types.is_nested(cells.type))
-    is_listed = isinstance(cells, list | tuple) or (isinstance(cells, np.ndarray) and cells.dtype == object)
-    return is_listed and any(isinstance(cell, list | tuple | set | frozenset | np.ndarray) for cell in cells[:1])

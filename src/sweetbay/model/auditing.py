@@ -6,12 +6,13 @@ so nothing is refitted. Copies and near-copies share a fold, and cannot vouch fo
 
 import math
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from sweetbay.columns.encoding import positions_in
+from sweetbay.columns.label_sets import are_label_sets
 from sweetbay.compute.kernel import Array
 from sweetbay.compute.threads import in_threads
 from sweetbay.model import cells as cell_forms
@@ -40,6 +41,11 @@ class _Verdicts(NamedTuple):
     suggestions: Array  # The most probable other class.
     of_suggestion: Array
     has_evidence: Array
+
+
+def check_one_label(y: Any) -> None:
+    if are_label_sets(y):
+        raise ValueError("audit takes one label a row, and these rows have several. Audit each label as yes or no.")
 
 
 def audit(model: Model, examples: Examples) -> pa.Table:

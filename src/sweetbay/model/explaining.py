@@ -27,7 +27,7 @@ from sweetbay.model.views.text_explanation import explain_texts
 from sweetbay.model.views.view import Columns
 from sweetbay.text.spans import Texts
 
-_BYTES_AT_ONCE = 1 << 19  # Of text. Each of a row's classes counts as a byte, and each of its views as eight.
+_BYTES_AT_ONCE = 1 << 19  # Of text. Each class and each view adds eight to a row.
 
 
 def explain(model: Model, rows: Any) -> Any:
@@ -46,7 +46,7 @@ def explain_table(model: Model, table: Table, unread: Unread | None = None) -> l
         columns = schema.match(table, model.counts.schema, model.named)
         columns = {name: columns[name] for name in model.counts.schema if name in cells}
         others = {name: to_arrow(own) for name, own in columns.items() if not isinstance(cells[name], Texts)}
-        sizes = np.full(table.rows, len(model.counts.classes) + 8 * len(model.counts.views))
+        sizes = np.full(table.rows, 8 * (len(model.counts.classes) + len(model.counts.views)))
         sizes += sum(np.diff(own.offsets) for own in cells.values() if isinstance(own, Texts))
         for block in cut(sizes, _BYTES_AT_ONCE):
             some = {name: cell_forms.part(own, block) for name, own in cells.items()}
