@@ -13,6 +13,7 @@ from sweetbay import Classifier
 from sweetbay.text.token_rule import token_positions, tokens
 
 STRONG = 0.25  # Log-odds, either way.
+IN_A_PATTERN = "banking77, each to the next class"
 
 
 def deletion_effects(model, text, why, parts):
@@ -65,10 +66,11 @@ def explanations(split=text_set):
         row(f"{count:,}", duration(seconds(partial(models["imdb"].explain, " ".join(words[:count])))))
 
 
-def with_changed_labels(labels):
-    """Every twentieth label becomes a random other one."""
+def with_changed_labels(labels, at_random=True):
+    """Every twentieth label becomes a random other one, or else the next in the alphabet."""
     classes, codes = np.unique(labels, return_inverse=True)
-    codes[::20] = (codes[::20] + np.random.default_rng(0).integers(1, len(classes), len(codes[::20]))) % len(classes)
+    steps = np.random.default_rng(0).integers(1, len(classes), len(codes[::20])) if at_random else 1
+    codes[::20] = (codes[::20] + steps) % len(classes)
     return classes[codes]
 
 
@@ -82,8 +84,9 @@ def audits():
     for name in ("satimage", "adult"):
         table = pq.read_table(DATA / "work-tables" / f"{name}.parquet")
         data[name] = table.drop_columns("label"), table["label"].to_pylist()
+    data[IN_A_PATTERN] = data["banking77"]
     for name, (X, labels) in data.items():
-        y, changed = with_changed_labels(labels), -(-len(labels) // 20)
+        y, changed = with_changed_labels(labels, at_random=name != IN_A_PATTERN), -(-len(labels) // 20)
         is_changed = sweetbay.audit(X, y)["row"].to_numpy() % 20 == 0
         first = is_changed[: len(labels) // 20]
         row(

@@ -27,9 +27,8 @@ from sweetbay.model.tuning.sample import Sample
 from sweetbay.model.views.held_out import HeldOut
 
 _ODDS = 10  # Another label is at least so many times as probable as a doubtful one.
-_UNUSUAL = (
-    5  # And the label's rows are on average so many times as sure of it. Else all of a rare class would be listed.
-)
+# And the label's rows are on average so many times as sure of it. Else all of a rare class would be listed.
+_UNUSUAL = 5
 _FOLDS, _SCORES_AT_ONCE = 20, 1 << 21
 _FEW_REPEATS = 10
 
