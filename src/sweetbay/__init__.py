@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from sweetbay import cluster as cluster
     from sweetbay import probability as probability
+    from sweetbay.estimators.auditing import audit as audit
     from sweetbay.estimators.bernoulli_nb import BernoulliNB as BernoulliNB
     from sweetbay.estimators.categorical_nb import CategoricalNB as CategoricalNB
     from sweetbay.estimators.classifier import Classifier as Classifier
@@ -40,6 +41,7 @@ _HOMES = {
     "Speller": "spelling.speller",
     "TfidfTransformer": "estimators.tfidf_transformer",
     "TfidfVectorizer": "estimators.tfidf_vectorizer",
+    "audit": "estimators.auditing",
     "cluster": "cluster",
     "evaluate": "evaluation.evaluate",
     "load": "estimators.loading",

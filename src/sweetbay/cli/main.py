@@ -21,6 +21,7 @@ _HOMES = {
     "explain": "inspecting",
     "inspect": "inspecting",
     "evaluate": "evaluating",
+    "audit": "auditing",
     "learn": "updating",
     "forget": "updating",
     "merge": "updating",

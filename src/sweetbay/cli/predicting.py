@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from sweetbay.cli import reading, standard_input
+from sweetbay.cli import reading, reasons, standard_input
 from sweetbay.cli.output import counted, say
 
 if TYPE_CHECKING:
@@ -26,6 +26,8 @@ class _Wanted(NamedTuple):
     top: int
     least_probability: float
     classes: list[int]  # Those whose own probability is given.
+    reasons: int
+    takes_lists: bool  # Whether the output's format has lists.
 
 
 @click.command()
@@ -35,6 +37,7 @@ class _Wanted(NamedTuple):
 @click.option("--top", type=click.IntRange(1), default=1, metavar="K", help="Give the K most probable labels.")
 @click.option("--min-probability", type=click.FloatRange(0, 1), default=0, metavar="P", help="Under P, give no label.")
 @click.option("--probability-of", metavar="LABEL", multiple=True, help="Add a column to sort by. Repeatable.")
+@reasons.option
 @reading.file_options
 def predict(
     model_path: Path,
@@ -43,6 +46,7 @@ def predict(
     top: int,
     min_probability: float,
     probability_of: tuple[str, ...],
+    reason_count: int | None,
     **options: Any,
 ) -> None:
     """Label each row of DATA, or each line of standard input.
@@ -59,7 +63,7 @@ def predict(
     if output:
         reading.check_target(output, model_path, *data)
     model, unread, headings = reading.load_model(model_path), Unread(), dict[str, str]()
-    wanted = _Wanted(top, min_probability, _positions(model, probability_of))
+    classes = _positions(model, probability_of)
     if data in [(), (STANDARD_INPUT,)]:
         data = (STANDARD_INPUT,) if standard_input.is_a_table(model) else ()
     reader: Reader | None
@@ -70,6 +74,8 @@ def predict(
         headings = {name: heading for source in reader.sources[::-1] for name, heading in source.headings.items()}
     else:
         reader, batches = standard_input.open_lines(model, options)
+    takes_lists = output.suffix.lower() in (".jsonl", ".parquet") if output else bool(reader and not data)
+    wanted = _Wanted(top, min_probability, classes, reason_count or 0, takes_lists)
     written = held_back = 0
 
     def answers() -> Iterator["pa.Table"]:
@@ -145,5 +151,8 @@ def _answer(model: "Model", raw: "pa.Table", table: "pa.Table | None", wanted: _
     for c in wanted.classes:
         names.append(f"probability_of_{classes[c].as_py()}")
         columns.append(pa.array(probabilities[:, c], from_pandas=True))  # Rounding would tie the rows of a rare class.
+    if wanted.reasons:
+        names.append("reasons")
+        columns.append(reasons.column(model, table, columns[0], wanted.reasons, wanted.takes_lists))
     names = distinct_names(raw.column_names + names)[raw.num_columns :]
     return pa.table(raw.columns + columns, raw.column_names + names)

@@ -21,7 +21,6 @@ from sweetbay.estimators.fitting import learns
 from sweetbay.estimators.targets import as_vector, declared_classes
 from sweetbay.model import explaining, model_file, trust
 from sweetbay.model.combinations import carried_by, given_with
-from sweetbay.model.explanation import Explanation
 from sweetbay.model.model import Model, Settings
 from sweetbay.model.settling import Examples, Repeatable
 from sweetbay.model.views.pruning import MAX_TERMS
@@ -190,9 +189,13 @@ class Classifier(ClassifierMixin, BaseEstimator):
             warnings.warn(found.warning, stacklevel=2)
         return found.by_label
 
-    def explain(self, row: Any) -> Explanation:
-        """Why this row gets its label. A row is a string, a dict, a list of cells or a table of one row."""
-        return explaining.explain(self._fitted(), row)
+    def explain(self, row: Any, label: Any = None) -> Any:
+        """Why this row gets its label, as an `Explanation`. Several rows, as `predict` takes them, give a list.
+
+        One row is a string, a dict, a list of cells or a table of one row. `label` asks about another label than the
+        most probable one.
+        """
+        return explaining.explain(self._fitted(), row, label)
 
     def top_features(self, n: int = 10) -> dict[Any, list[str]]:
         """For each label, up to `n` of its most telling words and cells, strongest first."""

@@ -64,6 +64,7 @@ class Reader:
         self.words: dict[str, Seen] = {}  # Those that stand among a column's figures.
         self.classes = Classes(trained.classes.tolist() if trained else ())
         self.rows = self.unlabelled = 0
+        self.starts: dict[Source, int] = {}  # The position of each source's first row, once it is reached.
         self._remarks: list[tuple[Source, str]] = []
         self._converters: dict[Source, Converter] = {}
         self._replays = list(map(Replay, sources))
@@ -114,6 +115,7 @@ class Reader:
         self.rows = self.unlabelled = position = 0
         for replay in self._replays:
             source, start = replay.source, position
+            self.starts[source] = start
             empty = [name for name, spec in self.schema.items() if spec.broad == TEXT and self._trained]
             for batch in replay:
                 self.on_progress(batch.file_bytes)

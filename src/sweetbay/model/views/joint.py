@@ -66,17 +66,20 @@ class JointView(View):
         evidence[~has_evidence] = 0
 
     def explain(
-        self, columns: Columns, written: Mapping[str, str], scaling: Scaling, weights: Array, pair: Array
-    ) -> list[Contribution]:
+        self, columns: Columns, written: Mapping[str, list[str]], scaling: Scaling, weights: Array, pairs: Array
+    ) -> list[list[Contribution]]:
         """Scores of the same columns make one contribution."""
-        scores = self.scores(columns, scaling).table[0]
-        sums: dict[tuple[str, ...], float] = {}
-        for names, share in zip(
-            self.columns_of_scores(), weights * (scores[:, pair[0]] - scores[:, pair[1]]), strict=True
-        ):
+        table, entries = self.joint_scores(columns, scaling)
+        shares = weights[:, None] * (table[entries, pairs[:, 0]].astype(np.float64) - table[entries, pairs[:, 1]])
+        sums: dict[tuple[str, ...], Array] = {}
+        for names, share in zip(self.columns_of_scores(), shares, strict=True):
             in_order = tuple(name for name in written if name in names)
-            sums[in_order] = sums.get(in_order, 0.0) + float(share)
-        return [_contribution(names, written, share) for names, share in sums.items() if share]
+            sums[in_order] = sums.get(in_order, 0.0) + share
+        found: list[list[Contribution]] = [[] for _ in pairs]
+        for names, share in sums.items():
+            for row in np.flatnonzero(share).tolist():
+                found[row].append(_contribution(names, {name: written[name][row] for name in names}, float(share[row])))
+        return found
 
     def caption(self, alone: bool) -> str:
         return ""

@@ -4,16 +4,15 @@ Where a few stock phrases make up the column, each is also a term of its own.
 """
 
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from sweetbay.columns.documents import cut
 from sweetbay.compute.kernel import Array, at, kernel
-from sweetbay.model.explanation import Contribution
 from sweetbay.model.targets import Targets
-from sweetbay.model.views import term_scores, text_explanation
+from sweetbay.model.views import term_scores
 from sweetbay.model.views.features import Feature, strongest
 from sweetbay.model.views.held_out import NOTHING_HELD_OUT, HeldOut
 from sweetbay.model.views.scaling import Scaling
@@ -24,7 +23,7 @@ from sweetbay.model.views.term_walk import as_entries
 from sweetbay.model.views.unlisted_copies import with_unlisted_copies
 from sweetbay.model.views.view import Columns, PenaltyGroup, View
 from sweetbay.storage import Arrays, stored
-from sweetbay.text import scanner, token_rule, tokens
+from sweetbay.text import scanner, tokens
 from sweetbay.text.fingerprints import fingerprints
 from sweetbay.text.postings import UNIT, Postings, postings
 from sweetbay.text.scanner import Terms
@@ -120,36 +119,6 @@ class TextView(View):
         having = self.tables[PAIRS].counts.take(pairs.terms).rows
         known, rare = (np.bincount(pairs.rows, chosen, len(pairs.distinct)) for chosen in (having > 0, having <= _RARE))
         return (known == pairs.distinct) & (rare >= _RARE_PAIRS)
-
-    def explain(
-        self, columns: Columns, written: Mapping[str, str], scaling: Scaling, weights: Array, pair: Array
-    ) -> list[Contribution]:
-        """A word gets its own weight, its pieces', that of a pair with the start or the end, and part of a phrase's."""
-        if self.scores(columns, scaling).codes[0] < 0:
-            return []
-        column = self.inputs[0]
-        text, everything = written[column], tokens.scan(columns[column])
-        kept = self.stop_list.kept(everything)
-        words, found = everything.take(kept), self._postings(everything.take(kept))
-        as_they_are, by_length = weights.reshape(2, len(found), SCORES)
-        blended = as_they_are + by_length / np.sqrt(1 + found[0].distinct[0])
-        shares = [
-            text_explanation.scores_of_occurrences(table.counts, self.texts, terms.ids, found[i], scaling, pair)
-            @ blended[i]
-            for i, (table, terms) in enumerate(self.number(words, learn=False))
-        ]
-        of_words, of_pairs = shares[:2]
-        of_words[0] += of_pairs[0]
-        of_words[-1] += of_pairs[-1]
-        if PIECES in self.tables:
-            each = np.arange(len(kept) + 1)
-            pieces = scanner.word_pieces(words._replace(indptr=each), *_PIECE_LENGTHS, shortest=2)
-            of_words += np.bincount(np.repeat(each[:-1], np.diff(pieces.indptr)), shares[2], len(kept))
-        if PHRASES in self.tables:
-            of_words += shares[3].sum() / len(kept)
-        spans = token_rule.token_positions(text)
-        spans = [spans[i] for i in kept.tolist()]
-        return list(text_explanation.contributions(column, text, words.spans.tolist(), spans, of_words, of_pairs[1:-1]))
 
     def state(self, canonical: bool = False) -> Arrays:
         word_ids, state = self.tables[WORDS].state(WORDS, canonical)

@@ -137,15 +137,17 @@ class View(ABC):
         self.scores(columns, scaling).add_evidence(weights, evidence, has_evidence)
 
     def explain(
-        self, columns: Columns, written: Mapping[str, str], scaling: Scaling, weights: Array, pair: Array
-    ) -> list[Contribution]:
-        """Its part of one row's log-odds between a pair of classes. `written` has the cells as the user wrote them."""
-        evidence, has_evidence = np.zeros((1, scaling.classes)), np.zeros(1, bool)
+        self, columns: Columns, written: Mapping[str, list[str]], scaling: Scaling, weights: Array, pairs: Array
+    ) -> list[list[Contribution]]:
+        """Its part of each row's log-odds between a pair of classes. `written` has the cells as the user wrote them.
+
+        `pairs` is (rows, 2). A view of one text is not asked, since its words are weighed through `add_evidence`.
+        """
+        evidence, has_evidence = np.zeros((len(pairs), scaling.classes)), np.zeros(len(pairs), bool)
         self.add_evidence(columns, scaling, weights, evidence, has_evidence)
-        if not has_evidence[0]:
-            return []
-        name = self.column
-        return [Contribution(name, written[name], float(evidence[0, pair[0]] - evidence[0, pair[1]]))]
+        log_odds, name = np.take_along_axis(evidence, pairs, 1) @ [1.0, -1.0], self.column
+        rows = zip(written[name], log_odds.tolist(), has_evidence.tolist(), strict=True)
+        return [[Contribution(name, cell, weight)] if counts else [] for cell, weight, counts in rows]
 
     @abstractmethod
     def features(self, count: int, scaling: Scaling) -> Iterator[Feature]:
