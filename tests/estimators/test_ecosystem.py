@@ -39,7 +39,7 @@ def test_the_same_public_members_and_signatures(name):
     ours, theirs = (getattr(side, name)().fit(X, LABELS) for side in SIDES)
     members = [{member for member in dir(side) if not member.startswith("_")} for side in (ours, theirs)]
     added = {"prior_alpha", "label_prob_", "condition_prob_"} if name == "CategoricalNB" else set()
-    assert members[0] == members[1] | added
+    assert members[0] == members[1] | added | {"to_sklearn"}
     for method in ["__init__", *(member for member in members[1] if inspect.ismethod(getattr(theirs, member, None)))]:
         mine, expected = (inspect.signature(getattr(side, method)).parameters.values() for side in (ours, theirs))
         described = [[(p.name, p.kind, p.default) for p in side if p.name not in added] for side in (mine, expected)]

@@ -51,5 +51,9 @@ class BernoulliNB(TermCountNB):
             raise ValueError("With binarize=None, X must hold 0 and 1, but it has larger values. Set binarize=0.0.")
         return bernoulli.log_probabilities(self.feature_count_, self.class_count_, alpha)
 
+    def _can_rule_out(self) -> bool:
+        """A term that is sure to be present rules the class out where it is absent."""
+        return super()._can_rule_out() or bool(np.max(self.feature_log_prob_) >= 0)
+
     def _scorer(self, X: Any, log_prior: Array) -> BlockScorer:
         return bernoulli.scorer(X, self._term_table(X), log_prior, self._threshold(X))

@@ -12,6 +12,7 @@ from sweetbay.estimators import parameters as p
 from sweetbay.estimators.category_codes import CodedTable, as_codes, as_names, read_cells
 from sweetbay.estimators.discrete_nb import DiscreteNB, without_residue
 from sweetbay.estimators.naive_bayes import BlockScorer, MatrixBatch
+from sweetbay.estimators.to_sklearn import behind_encoder
 from sweetbay.likelihoods import categorical
 from sweetbay.likelihoods.blocks import blocks
 
@@ -68,6 +69,16 @@ class CategoricalNB(DiscreteNB):
             label: {column: dict(zip(values[j], tables[j][c], strict=False)) for j, column in enumerate(columns)}
             for c, label in enumerate(self.classes_.tolist())
         }
+
+    def to_sklearn(self) -> Any:
+        """A fitted copy of scikit-learn's class. That takes only codes, so a model that has learned strings comes as
+        a pipeline of an `OrdinalEncoder` and the copy. Missing cells and unseen values are errors there.
+        """
+        copy = super().to_sklearn()
+        if not self._names:
+            return copy
+        categories = [self._names.get(j, np.arange(size)).copy() for j, size in enumerate(self.n_categories_)]
+        return behind_encoder(copy, categories)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

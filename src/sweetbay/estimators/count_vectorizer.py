@@ -19,6 +19,7 @@ from sweetbay.estimators.analysis import DEFAULT_TOKEN_PATTERN, AnalysisMixin
 from sweetbay.estimators.fitting import learns
 from sweetbay.estimators.matrices import as_sparse
 from sweetbay.estimators.term_columns import TermColumns
+from sweetbay.estimators.to_sklearn import ToSklearnMixin
 from sweetbay.text.counting import Census, count_known
 from sweetbay.text.rows import Rows, stack
 from sweetbay.text.term_index import TermIndex
@@ -32,7 +33,7 @@ _PAIR = p.Rule(
 )
 
 
-class CountVectorizer(AnalysisMixin, BaseEstimator):
+class CountVectorizer(AnalysisMixin, ToSklearnMixin, BaseEstimator):
     """Count the terms of each document. A drop-in for scikit-learn's class of this name, with the same parameters.
 
     Documents come as a list, a generator, an array, or a pandas, polars or Arrow column; a missing one is empty.
@@ -48,6 +49,7 @@ class CountVectorizer(AnalysisMixin, BaseEstimator):
     __metadata_request__fit: ClassVar = {"raw_documents": UNUSED}
     __metadata_request__transform: ClassVar = {"raw_documents": UNUSED}
 
+    _sklearn_module = "sklearn.feature_extraction.text"
     _rules: ClassVar[dict[str, p.Rule]] = {
         "input": p.one_of("content", "file", "filename"),
         "encoding": p.STRING,
@@ -151,6 +153,18 @@ class CountVectorizer(AnalysisMixin, BaseEstimator):
         tags.input_tags.string = True
         tags.input_tags.two_d_array = False
         return tags
+
+    def _sklearn_state(self) -> dict[str, Any]:
+        vocabulary = dict(self._known_columns().mapping())
+        return super()._sklearn_state() | {"vocabulary_": vocabulary}
+
+    def _sklearn_parameters(self, names: list[str]) -> dict[str, Any]:
+        parameters = super()._sklearn_parameters(names)
+        if self.stop_words is not None and not isinstance(self.stop_words, str):
+            parameters["stop_words"] = sorted(self.get_stop_words() or (), key=str)
+        if self.vocabulary is not None:
+            parameters["vocabulary"] = dict(self.vocabulary_)
+        return parameters
 
     def _adopt_vocabulary(self) -> None:
         self.fixed_vocabulary_ = self.vocabulary is not None

@@ -21,6 +21,7 @@ class DiscreteNB(NaiveBayes):
         "fit_prior": p.BOOLEAN,
         "class_prior": p.NONE | p.ARRAY,
     }
+    feature_log_prob_: Any
 
     def __init__(
         self, *, alpha: Any = 1.0, force_alpha: bool = True, fit_prior: bool = True, class_prior: Any = None
@@ -59,6 +60,19 @@ class DiscreteNB(NaiveBayes):
 
     def _log_prior(self) -> Array:
         return self.class_log_prior_
+
+    def _sklearn_state(self) -> dict[str, Any]:
+        state = super()._sklearn_state()
+        if self._can_rule_out():
+            raise ValueError(
+                f"This {type(self).__name__} holds a probability of 0, for which scikit-learn can answer NaN. "
+                "Fit it with an alpha above 0, such as 1e-10."
+            )
+        return state
+
+    def _can_rule_out(self) -> bool:
+        """Whether one cell can rule a class out, as it can without smoothing."""
+        return not all(np.isfinite(table).all() for table in self.feature_log_prob_)
 
 
 class TermCountNB(DiscreteNB):

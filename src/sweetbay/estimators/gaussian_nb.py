@@ -116,5 +116,19 @@ class GaussianNB(NaiveBayes):
             self._precise("var_"), "var_", shape
         )
 
+    def _sklearn_state(self) -> dict[str, Any]:
+        state = super()._sklearn_state()
+        columns = np.asarray(getattr(self, "feature_names_in_", range(np.shape(self.theta_)[1])))
+        if empty := columns[np.isnan(self.theta_).any(0)].tolist():
+            raise ValueError(
+                f"Column {empty[0]!r} has had no value, so scikit-learn would answer NaN. Fit without that column."
+            )
+        if constant := columns[np.min(self.var_, axis=0) <= 0].tolist():
+            raise ValueError(
+                f"Column {constant[0]!r} has a variance of 0, so scikit-learn would answer NaN. "
+                "Fit with var_smoothing above 0, on rows that are not all alike."
+            )
+        return state
+
     def _result_type(self, X: Any) -> Any:
         return np.float32 if X.dtype == np.asarray(self.theta_).dtype == np.float32 else np.float64

@@ -16,6 +16,7 @@ from sweetbay.estimators.fitting import learns
 from sweetbay.estimators.matrices import check_matrix
 from sweetbay.estimators.parameters import Rule
 from sweetbay.estimators.targets import as_vector, declared_classes
+from sweetbay.estimators.to_sklearn import ToSklearnMixin
 from sweetbay.likelihoods import posterior
 from sweetbay.likelihoods.blocks import blocks
 
@@ -39,7 +40,8 @@ class MatrixBatch(NamedTuple):
         return wide
 
 
-class NaiveBayes(ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
+class NaiveBayes(ToSklearnMixin, ClassifierMixin, BaseEstimator, metaclass=ABCMeta):
+    _sklearn_module = "sklearn.naive_bayes"
     _rules: ClassVar[dict[str, Rule]]
     classes_: Array
     class_count_: Array

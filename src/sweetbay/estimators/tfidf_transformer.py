@@ -10,6 +10,7 @@ from sweetbay.compute.kernel import Array
 from sweetbay.estimators import parameters as p
 from sweetbay.estimators.fitting import learns
 from sweetbay.estimators.matrices import as_sparse, canonical, check_matrix
+from sweetbay.estimators.to_sklearn import ToSklearnMixin
 from sweetbay.text import tfidf
 from sweetbay.text.rows import Rows
 
@@ -21,13 +22,16 @@ TFIDF_RULES = {
 }
 
 
-class TfidfTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class TfidfTransformer(
+    ToSklearnMixin, OneToOneFeatureMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
+):  # type: ignore[call-arg]
     """Weigh counts by how rare each term is. A drop-in for scikit-learn's class of this name.
 
     >>> TfidfTransformer().fit_transform([[3, 0], [1, 1]]).toarray().round(2).tolist()
     [[1.0, 0.0], [0.58, 0.81]]
     """
 
+    _sklearn_module = "sklearn.feature_extraction.text"
     _rules: ClassVar = TFIDF_RULES
     idf_: Array
 
@@ -64,6 +68,12 @@ class TfidfTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, au
         tags.input_tags.sparse = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+    def _sklearn_state(self) -> dict[str, Any]:
+        state = super()._sklearn_state()
+        if "idf_" in state:  # A term that no document had weighs 0 here, and would weigh infinity there.
+            state["idf_"] = np.where(np.isposinf(self.idf_), 0, self.idf_)
+        return state
 
     def _rows(self, X: Any, reset: bool) -> tuple[Rows, int, type]:
         X = canonical(check_matrix(self, X, reset))

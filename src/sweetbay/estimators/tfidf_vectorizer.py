@@ -104,6 +104,10 @@ class TfidfVectorizer(CountVectorizer):
         rows = self._stack(self._count(raw_documents), np.float64)
         return transformer._weigh(rows, len(self._columns), self._float_type(), rows.data)
 
+    def _sklearn_state(self) -> dict[str, Any]:
+        # scikit-learn keeps its transformer under this name too; with use_idf=False nothing public sets it.
+        return super()._sklearn_state() | {"_tfidf": self._fitted_transformer().to_sklearn()}
+
     def _float_type(self) -> type:
         return np.float32 if np.dtype(self.dtype) == np.float32 else np.float64
 
