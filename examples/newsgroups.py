@@ -1,12 +1,13 @@
 """Sort posts into newsgroups.
 
-    python examples/newsgroups.py [FOLDER] [--stop-words FILE]
+    python examples/newsgroups.py [FOLDER] [--stop-words examples/stop_words.txt]
 
 FOLDER has a subfolder of posts for each group, or two such folders whose names end in "train" and "test", as the
 20news-bydate archive does. Without it, scikit-learn downloads 20 Newsgroups (Ken Lang; split by Jason Rennie).
 """
 
 import argparse
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -36,11 +37,11 @@ def load(folder):
     return *texts, *labels
 
 
-def main():
+def main(arguments):
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", nargs="?", type=Path)
-    parser.add_argument("--stop-words", type=Path, default=Path(__file__).with_name("stop_words.txt"))
-    options = parser.parse_args()
+    parser.add_argument("--stop-words", type=Path, metavar="FILE", help="a word a line; by default, English ones")
+    options = parser.parse_args(arguments)
     if options.folder and not any(options.folder.glob("*/*")):
         parser.error(f"{options.folder} has no subfolders with posts")
     try:
@@ -55,11 +56,12 @@ def main():
     for name, vectorizer in [
         ("counts", CountVectorizer()),
         ("tf-idf", TfidfVectorizer()),
-        ("tf-idf without stop words", TfidfVectorizer(stop_words=options.stop_words)),
+        ("tf-idf without stop words", TfidfVectorizer(stop_words=options.stop_words or "english")),
     ]:
         scores = cross_val_score(make_pipeline(vectorizer, MultinomialNB()), train_texts, train_labels, cv=3)
         print(f"  {name}: {scores.mean():.1%}")
 
 
 if __name__ == "__main__":
-    main()
+    # In a notebook, which sets sys.ps1, the command line is the kernel's. There, put your folder in the list.
+    main([] if hasattr(sys, "ps1") else sys.argv[1:])

@@ -11,10 +11,13 @@ from pydoc_data.topics import topics
 
 from sweetbay import Speller
 
+# In a notebook, which sets sys.ps1, the command line is the kernel's. There, put your files in the list.
+FILES = [] if hasattr(sys, "ps1") else sys.argv[1:]
+
 
 def build(error_model):
-    if sys.argv[1:]:
-        return Speller.from_files(sys.argv[1:], error_model=error_model)
+    if FILES:
+        return Speller.from_files(FILES, error_model=error_model)
     return Speller.from_corpus(topics.values(), error_model=error_model)
 
 

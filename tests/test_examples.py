@@ -7,17 +7,30 @@ from pathlib import Path
 import pytest
 from sklearn.utils import Bunch
 
+from tests.notebook import run_cells
+
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
 @pytest.fixture
-def run(capsys, monkeypatch):
+def run(capsys, monkeypatch, tmp_path):
+    """Runs an example as a notebook's cell, or as a script if it is given arguments."""
+
     def run(name, *arguments):
-        monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
-        runpy.run_path(str(EXAMPLES / name), run_name="__main__")
+        if arguments:
+            monkeypatch.delattr(sys, "ps1", raising=False)
+            monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
+            runpy.run_path(str(EXAMPLES / name), run_name="__main__")
+        else:
+            run_cells([(EXAMPLES / name).read_text("utf-8")], monkeypatch, tmp_path)
         return capsys.readouterr().out
 
     return run
+
+
+def test_every_example_is_run_here_as_a_cell():
+    run_as_cells = re.findall(r'run\("(\w+\.py)"\)', Path(__file__).read_text("utf-8"))
+    assert set(run_as_cells) == {path.name for path in EXAMPLES.glob("*.py")}
 
 
 def fractions(text):
@@ -61,7 +74,7 @@ def test_newsgroups_from_one_folder(run, tmp_path):
         (tmp_path / group).mkdir()
         for number, post in enumerate(posts):
             (tmp_path / group / str(number)).write_text(post)
-    printed = run("newsgroups.py", tmp_path)
+    printed = run("newsgroups.py", tmp_path, "--stop-words", EXAMPLES / "stop_words.txt")
     assert "Right on 4 of 4" in printed
     assert printed.count("100.0%") == 3
 
