@@ -25,7 +25,7 @@ from sweetbay.spelling.lookups import Lookups
 from sweetbay.spelling.prose.kinds import kind_by_name, prose_of
 from sweetbay.spelling.scanning import Scan
 from sweetbay.spelling.sightings import sightings, unknown_words
-from sweetbay.spelling.vocabulary import Vocabulary
+from sweetbay.spelling.vocabulary import ProjectVocabulary
 
 PROJECTS = """
     golang-1.19-src libopencv-core-dev libruby3.1 libvtk9-dev llvm-14-doc python3-networkx python3-nltk python3-scipy
@@ -90,7 +90,7 @@ def mistyped_project(folder, typos_of, rng):
 
 def examples(pages, typos, lookups):
     """For the project and for lines alone: rows of (is a typo, prior log odds, clues...)."""
-    channel, vocabulary, found = lookups.channel, Vocabulary(lookups.channel), {}
+    channel, vocabulary, found = lookups.channel, ProjectVocabulary(lookups.channel), {}
     vocabulary.add_texts(text for text, _ in pages)
     for text, prose in pages:
         scan = Scan(text)
@@ -98,13 +98,13 @@ def examples(pages, typos, lookups):
             for seen in sightings(scan, number) if scan.words[number] not in found else ():
                 if words.stands_alone(prose, seen.start, seen.start + len(seen.typed)):
                     found[seen.word] = seen, prose[max(seen.start - 60, 0) : seen.start + 60]
-    in_project = judge.Judge(lookups, vocabulary)
+    in_project = judge.TypoJudge(lookups, vocabulary)
     share = np.mean([word in typos for word in vocabulary.examples])
     rows = []
     for word, (seen, line) in found.items():
-        alone = Vocabulary(channel)
+        alone = ProjectVocabulary(channel)
         alone.add_texts([line])
-        for one in in_project, judge.Judge(lookups, alone):
+        for one in in_project, judge.TypoJudge(lookups, alone):
             (of_word,), (corrected,) = one.clues_of_words([word]), one.clues_of_sightings([seen])
             if corrected:
                 rows.append([word in typos, math.log(share / (1 - share)), *of_word, *corrected[1]])

@@ -26,8 +26,20 @@ def test_speller_2():
     assert Speller.load(STORED / "speller-2.safetensors").correct_text("Die strase ist schon") == "Die straße ist schön"
 
 
-def test_spam_database_1(tmp_path):
-    with SpamFilter(shutil.copy(STORED / "spam-1.sqlite", tmp_path)) as spam_filter:
+@pytest.mark.parametrize(
+    ("name", "version", "spam"), [("spam-1", 1, 12), ("spam-2", 2, 12), ("spam-2-with-caution", 2, 22)]
+)
+def test_spam_database(name, version, spam, tmp_path):
+    with SpamFilter(shutil.copy(STORED / f"{name}.sqlite", tmp_path)) as spam_filter:
+        assert spam_filter.open().read(lambda store: store.version) == version
         assert spam_filter.check(b"Subject: lunch\n\nShall we meet at noon?").label == "ham"
         assert spam_filter.forget(b"Subject: pills 0\n\nBuy cheap pills now!")
-        assert spam_filter.stats()["spam"] == 11
+        assert spam_filter.stats()["spam"] == spam - 1
+
+
+def test_spam_database_2_keeps_its_caution_and_its_pending_counts(tmp_path):
+    with SpamFilter(shutil.copy(STORED / "spam-2-with-caution.sqlite", tmp_path)) as spam_filter:
+        assert spam_filter.open().read(lambda store: list(store.pending()))
+        verdict = spam_filter.check(b"X-New: a b c\n\nBuy cheap pills now!")
+    assert {(reason.spam, reason.ham) for reason in verdict.reasons if reason.token == "cheap"} == {(22, 0)}
+    assert verdict.caution < 0

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scripts.english.word_list import TECHNICAL
-from sweetbay.spelling.context import NO_LIFT, STEPS, Context, Table
+from sweetbay.spelling.context import NO_LIFT, STEPS, ByteMatrix, Context
 
 MOST_ROWS = 1 << 16  # So that a pair's key takes two bytes, and a triple's four.
 MOST_PAIRS, MOST_TRIPLES = 1_500_000, 900_000
@@ -54,7 +54,7 @@ def context(lexicon, twins, sphinx_words, sphinx_grams, manuals):
     affinities = np.log(shares / (singles[pairs // MOST_ROWS] * singles[pairs % MOST_ROWS]))
     kept = _most_telling(shares, affinities + np.log(2), MOST_PAIRS)
     row_count = max(row_of.values()) + 1
-    pair_table = Table.of(row_count, *divmod(pairs[kept], MOST_ROWS), -np.log(shares[kept]) * STEPS)
+    pair_table = ByteMatrix.of(row_count, *divmod(pairs[kept], MOST_ROWS), -np.log(shares[kept]) * STEPS)
 
     triples, places = np.unique(np.append(everyday.triples, technical.triples), return_inverse=True)
     weights = np.append((1 - TECHNICAL) * everyday.triple_shares, TECHNICAL * technical.triple_shares)
@@ -63,7 +63,7 @@ def context(lexicon, twins, sphinx_words, sphinx_grams, manuals):
     kept = _most_telling(shares, lifts, MOST_TRIPLES)
     firsts, rest = divmod(triples[kept], MOST_ROWS**2)
     keys = rest // MOST_ROWS * row_count + rest % MOST_ROWS
-    triple_table = Table.of(row_count, firsts, keys, lifts[kept] * STEPS + NO_LIFT)
+    triple_table = ByteMatrix.of(row_count, firsts, keys, lifts[kept] * STEPS + NO_LIFT)
     return Context(lexicon, np.array([row_of.get(word, 0) for word in lexicon.words]), pair_table, triple_table, RAREST)
 
 

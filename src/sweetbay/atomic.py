@@ -45,9 +45,7 @@ def drafting(path: str | os.PathLike[str]) -> Iterator[Path]:
                         shutil.copyfileobj(file, device)
                     return
                 os.fsync(file.fileno())
-            for owner in (-1, before.st_uid) if hasattr(os, "chown") else ():
-                with suppress(OSError):  # Only root may give a file away.
-                    os.chown(draft, owner, before.st_gid)
+            _copy_owners(before, draft)
             if target.exists():
                 _copy_access_list(target, draft)
             draft.chmod(before.st_mode & 0o777)
@@ -78,6 +76,16 @@ def locked(path: str | os.PathLike[str]) -> Iterator[None]:
                 yield
                 return
     yield
+
+
+def _copy_owners(original: os.stat_result, draft: Path) -> None:
+    """As far as this user may: a member can set the group, and only root can give a file away."""
+    if not hasattr(os, "chown"):
+        return
+    with suppress(OSError):
+        os.chown(draft, -1, original.st_gid)
+    with suppress(OSError):
+        os.chown(draft, original.st_uid, original.st_gid)
 
 
 def _copy_access_list(original: Path, draft: Path) -> None:

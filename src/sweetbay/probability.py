@@ -119,9 +119,13 @@ def _exact(number: Number) -> Fraction:
         written = Fraction(str(number))
     except (ValueError, ZeroDivisionError):
         raise ValueError(f"{number!r} is not a number. Write it like 0.25 or '1/4'.") from None
-    if isinstance(number, float) and len(f"{number:.15e}".partition("e")[0].rstrip("0")) > _MOST_TYPED_LENGTH:
-        return _simplest_between(*sorted([written * (1 - _ROUNDING), written * (1 + _ROUNDING)]))
-    return Fraction(f"{number:.15e}") if isinstance(number, float) else written
+    if not isinstance(number, float):
+        return written
+    rounded = f"{number:.15e}"
+    mantissa = rounded.partition("e")[0].rstrip("0")
+    if len(mantissa) <= _MOST_TYPED_LENGTH:
+        return Fraction(rounded)
+    return _simplest_between(*sorted([written * (1 - _ROUNDING), written * (1 + _ROUNDING)]))
 
 
 def _simplest_between(low: Fraction, high: Fraction) -> Fraction:

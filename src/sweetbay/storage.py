@@ -75,11 +75,8 @@ def stored(arrays: Mapping[str, Array], name: str, *shape: int | None, top: int 
     """An array of counts, checked so that kernels can trust it. None in `shape` stands for any length."""
     array = arrays[name]
     fits = array.ndim == len(shape) and all(want in (None, have) for want, have in zip(shape, array.shape, strict=True))
-    if (
-        not fits
-        or array.dtype.kind not in "iu"
-        or not 0 <= int(array.min(initial=0)) <= int(array.max(initial=0)) <= max(top, 0)
-    ):
+    is_whole = array.dtype.kind in "iu"
+    if not (fits and is_whole and 0 <= int(array.min(initial=0)) <= int(array.max(initial=0)) <= max(top, 0)):
         raise ValueError(f"the array {name!r} has the wrong shape or values")
     return array
 

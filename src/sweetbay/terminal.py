@@ -1,10 +1,14 @@
-"""Users' text, made safe to print."""
+"""The terminal: the path that stands for standard input, and users' text made safe to print."""
 
 import math
 import re
 import unicodedata
 from collections.abc import Collection, Sequence
+from pathlib import Path
 from typing import Any
+
+STANDARD_INPUT = Path("-")
+_MOST_LISTED = 20
 
 # Control characters, line breaks, the marks that reorder text, and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -32,7 +36,8 @@ def amount(rows: float) -> str:
 
 def listed(names: Collection[str]) -> str:
     """The first few, quoted, for a message."""
-    return ", ".join(map(repr, list(names)[:20])) + ", ..." * (len(names) > 20)
+    shown = ", ".join(map(repr, list(names)[:_MOST_LISTED]))
+    return f"{shown}, ..." if len(names) > _MOST_LISTED else shown
 
 
 def safe_json(value: object, indent: int | None = None) -> str:
@@ -68,4 +73,11 @@ def aligned(rows: Sequence[Sequence[object]], sides: str) -> str:
 
 
 def _width(text: str) -> int:
-    return sum(2 if unicodedata.east_asian_width(c) in "WF" else unicodedata.category(c) != "Mn" for c in text)
+    return sum(map(_character_width, text))
+
+
+def _character_width(character: str) -> int:
+    """East Asian characters take two cells of a terminal, and combining marks none."""
+    if unicodedata.east_asian_width(character) in ("W", "F"):
+        return 2
+    return 0 if unicodedata.category(character) == "Mn" else 1

@@ -17,7 +17,7 @@ SAMPLES = Path(__file__).with_name("mailboxes")  # All of this mail is made up.
 RAW = b"Subject: hi\n\nSee you\n"
 COMPRESSIONS = {
     "gzip": gzip.compress,
-    "bzip2": bz2.compress,
+    "bz2": bz2.compress,
     "xz": lzma.compress,
     "zstd": lambda data: pyarrow.compress(data, "zstd", asbytes=True),
 }

@@ -22,14 +22,13 @@ from sweetbay.mail.scoring import (
     Cutoffs,
     Verdict,
 )
-from sweetbay.terminal import aligned, printable
+from sweetbay.terminal import STANDARD_INPUT, aligned, printable
 
 if TYPE_CHECKING:
     from sweetbay.mail.mailboxes import Message
     from sweetbay.mail.spam_filter import SpamFilter
 
 _STATUS = {SPAM: 0, HAM: 1, UNSURE: 2}
-_STANDARD_INPUT = Path("-")
 
 _database = click.option(
     "--db", type=PATH, help="The database. By default $SWEETBAY_SPAM_DB, or one in your data folder."
@@ -78,7 +77,7 @@ def forget(paths: tuple[Path, ...], db: Path | None) -> None:
     """Take messages back out. Without PATHS, read standard input."""
     from sweetbay.mail import bulk
 
-    done = bulk.forget(_open(db).path, _not_deleted(paths or (_STANDARD_INPUT,)))
+    done = bulk.forget(_open(db).path, _not_deleted(paths or (STANDARD_INPUT,)))
     unknown = f" {done['unknown']:,} had never been learned." if done["unknown"] else ""
     say(f"Forgot {counted(done['forgotten'], 'message')}.{unknown}")
 
@@ -93,10 +92,11 @@ def check(paths: tuple[Path, ...], db: Path | None, **cutoffs: float) -> int:
     The status is 0 for spam, 1 for ham, 2 for unsure and 3 for an error; of several messages, the last one's.
     """
     with _open(db, **cutoffs) as spam_filter:
-        messages = _read(paths or (_STANDARD_INPUT,))
+        messages = _read(paths or (STANDARD_INPUT,))
         first = list(islice(messages, 2))
         if not paths and len(first) == 1:
-            print(verdict := _judge(spam_filter, first[0].raw, 0))
+            verdict = _judge(spam_filter, first[0].raw, reasons=0)
+            print(verdict)
             return _STATUS[verdict.label]
         from sweetbay.mail import bulk
 
@@ -123,7 +123,7 @@ def filter_(db: Path | None, **cutoffs: float) -> None:
     raw, complaint = sys.stdin.buffer.read(), None
     try:
         with _open(db, **cutoffs) as spam_filter:
-            verdict = _judge(spam_filter, raw, 0)
+            verdict = _judge(spam_filter, raw, reasons=0)
     except Exception as error:
         verdict, complaint = NO_VERDICT, error
     # Under `python -u`, standard output is raw, and one write may take only some of the bytes.
@@ -143,7 +143,7 @@ def explain(message: Path, db: Path | None, as_json: bool, **cutoffs: float) -> 
     if len(found := list(islice(_read((message,)), 2))) != 1:
         raise ValueError(f"{message} must hold exactly one message.")
     with _open(db, **cutoffs) as spam_filter:
-        verdict = _judge(spam_filter, found[0].raw, 25)
+        verdict = _judge(spam_filter, found[0].raw, reasons=25)
     figures = verdict._asdict() | {"reasons": [reason._asdict() for reason in verdict.reasons]}
     show(as_json, figures, lambda: f"{verdict}\n{_explanation(verdict)}")
 
@@ -253,7 +253,7 @@ def _labelled(spam: tuple[Path, ...], ham: tuple[Path, ...]) -> Iterator[tuple[b
     if both := set(map(Path.resolve, spam)) & set(map(Path.resolve, ham)):
         raise ValueError(f"{both.pop()} is given as both spam and ham.")
     for path in spam + ham:
-        if path != _STANDARD_INPUT:
+        if path != STANDARD_INPUT:
             path.stat()  # A wrong name stops the command at once.
         check_is_one_kind(path, is_spam=path in spam)
     deleted = relabelled = 0

@@ -11,25 +11,25 @@ from typing import TYPE_CHECKING
 import click
 
 from sweetbay.cli.output import counted, progress, say
-from sweetbay.terminal import printable
+from sweetbay.cli.reading import PATH
+from sweetbay.terminal import STANDARD_INPUT, printable
 
 if TYPE_CHECKING:
     from sweetbay.spelling.checking import Finding
     from sweetbay.spelling.project.linter import Report
     from sweetbay.spelling.speller import Speller
 
-_PATH = click.Path(path_type=Path)
 _LONG_RUN = 300  # Files to read. A shorter run is over before a bar could be seen.
 
 
 @click.command()
-@click.argument("paths", nargs=-1, type=_PATH)
+@click.argument("paths", nargs=-1, type=PATH)
 @click.option("--all", "everything", is_flag=True, help="List every unknown word, not only the likely typos.")
 @click.option("--fix", is_flag=True, help="Print the text with its sure corrections, and list the other findings.")
 @click.option("--in-place", is_flag=True, help="With --fix, rewrite the files.")
 @click.option("--diff", is_flag=True, help="Print what --fix would change, and change nothing.")
-@click.option("--words", "word_lists", type=_PATH, multiple=True, metavar="FILE", help="More words that are right.")
-@click.option("--model", type=_PATH, help="A speller of your own, in place of English.")
+@click.option("--words", "word_lists", type=PATH, multiple=True, metavar="FILE", help="More words that are right.")
+@click.option("--model", type=PATH, help="A speller of your own, in place of English.")
 @click.option("--encoding", metavar="NAME", help="The text encoding, if the guess is wrong.")
 def spell(
     paths: tuple[Path, ...],
@@ -45,7 +45,7 @@ def spell(
 
     Listing exits with 1 if it finds any, and --diff if it would change any.
     """
-    from sweetbay.spelling.project.documents import STANDARD_INPUT, is_stream
+    from sweetbay.spelling.project.documents import is_stream
     from sweetbay.spelling.project.linter import Linter
     from sweetbay.spelling.project.rounds import settled_reports
     from sweetbay.text.decoding import check_encoding
@@ -70,8 +70,12 @@ def spell(
     elif diff:
         _print_differences(reports)
     for report in reports:
-        for line in _listed(report, [f for f in report.findings if not ((fix or diff) and f.sure)]):
-            say(line) if fix or diff else print(printable(line))
+        if fix or diff:  # Standard output is for the text or the patch.
+            for line in _listed(report, [finding for finding in report.findings if not finding.sure]):
+                say(line)
+        else:
+            for line in _listed(report, report.findings):
+                print(printable(line))
     _tell_what_was_left(reports)
     if diff:
         return int(any(report.corrections for report in reports))

@@ -32,7 +32,7 @@ class _Given:
         self.as_both: set[bytes] = set()
         ids = list(chain.from_iterable(token_ids(self._to_parse(self._distinct(messages)))))
         self.lessons: dict[bytes, Lesson] = {
-            digest: (self._kinds[digest], its_ids)
+            digest: Lesson(self._kinds[digest], its_ids)
             for digest, its_ids in zip(self._parsed, ids, strict=True)
             if digest not in self.as_both
         }

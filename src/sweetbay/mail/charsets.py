@@ -47,14 +47,16 @@ def field_text(value: str, charset: str) -> str:
     if is_plain(value):
         return value
     pieces = _ENCODED_WORD.split(value.encode("utf-8", "surrogateescape"))
-    runs = [(charset, pieces[0])]
+    runs = [(charset, pieces[0])]  # The charset and bytes of each plain stretch and encoded word, in turn.
     for own, manner, payload, between in zip(*(pieces[i::4] for i in (1, 2, 3, 4)), strict=True):
         with suppress(binascii.Error):
             payload = binascii.a2b_base64(payload + b"==") if manner in b"bB" else binascii.a2b_qp(payload, header=True)
-        if not runs[-1][1] and len(runs) > 1 and runs[-2][0] == own.decode().lower():  # A character may be cut in two.
-            runs[-2:] = [(runs[-2][0], runs[-2][1] + payload), (charset, between)]
-        else:
-            runs += [(own.decode().lower(), payload), (charset, between)]
+        own_charset = own.decode().lower()
+        follows_a_word = len(runs) > 1 and not runs[-1][1]
+        if follows_a_word and runs[-2][0] == own_charset:  # They are joined, since a character may be cut in two.
+            payload = runs[-2][1] + payload
+            del runs[-2:]
+        runs += [(own_charset, payload), (charset, between)]
     return "".join(body_text(data, own) for own, data in runs)
 
 

@@ -21,8 +21,11 @@ _QUOTED_FROM = re.compile(rb"\n>>*+(?=From )")
 
 def canonical(raw: bytes) -> bytes:
     """Without verdict and status headers, an mbox's `From ` line and quoting, and with plain line ends."""
-    raw = raw[stray.end() :] if (stray := _STRAY_START.match(raw)) else raw
-    raw = raw[_start(raw) :].replace(b"\r\n", b"\n") if b"\r" in raw else raw[_start(raw) :]
+    if stray := _STRAY_START.match(raw):
+        raw = raw[stray.end() :]
+    raw = raw[_start(raw) :]
+    if b"\r" in raw:  # Looking for one byte is far quicker than replacing two.
+        raw = raw.replace(b"\r\n", b"\n")
     raw = _QUOTED_FROM.sub(b"\n", raw)
     end = _header_end(raw)
     if first := _BEFORE_ADDED.search(b"\n" + raw[:end]):
@@ -51,6 +54,7 @@ def stamped(raw: bytes, verdict: str) -> list[bytes]:
 
 
 def _start(raw: bytes) -> int:
+    """Where the header starts, after an mbox's `From ` line."""
     return match.end() if (match := _FROM_LINE.match(raw)) else 0
 
 

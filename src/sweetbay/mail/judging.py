@@ -33,7 +33,7 @@ class Judge:
 def cross_validate(lessons: Mapping[bytes, Lesson], cutoffs: Cutoffs, folds: int) -> list[tuple[bool, Verdict]]:
     """Each message's kind, and the verdict of a database that has learned the other folds in one batch."""
     # Each kind is dealt evenly, in the order of `Store.recent`.
-    order = sorted(lessons, key=lambda digest: (lessons[digest][0], digest), reverse=True)
+    order = sorted(lessons, key=lambda digest: (lessons[digest].is_spam, digest), reverse=True)
     dealt = [lessons[digest] for digest in order]
     everything, results = TokenTable.empty().plus(dealt), list[tuple[bool, Verdict]]()
     for fold in range(min(folds, len(dealt))):

@@ -22,7 +22,7 @@ def update(database: Database, changes: Mapping[bytes, Lesson | None]) -> list[s
         for digest, new in changes.items():
             old = store.lesson(digest)
             outcomes.append(outcome := _outcome(old, new))
-            if outcome == KNOWN and old and old[1].tagged is not None:  # One of format 1 is counted anew, with tags.
+            if outcome == KNOWN and old and old.ids.tagged is not None:  # One of format 1 is counted anew, with tags.
                 continue
             if old:
                 removed[digest] = old
@@ -42,7 +42,7 @@ def _outcome(old: Lesson | None, new: Lesson | None) -> str:
         return FORGOTTEN if old else UNKNOWN
     if old is None:
         return LEARNED
-    return KNOWN if old[0] == new[0] else MOVED
+    return KNOWN if old.is_spam == new.is_spam else MOVED
 
 
 def _is_due(store: Store) -> bool:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 from sweetbay.mail import envelope, marks, unpacking
+from sweetbay.terminal import STANDARD_INPUT
 
 LARGEST_MESSAGE = 1 << 28
 
@@ -47,13 +48,13 @@ class _NotMail(ValueError):
 
 def messages(path: Path, on_other_file: Callable[[str], None]) -> Iterator[Message]:
     """Subfolders are not entered: one of them may be the junk folder."""
-    if path == Path("-"):
+    if path == STANDARD_INPUT:
         yield from _in_file("-", cast(BufferedReader, sys.stdin.buffer))
     elif not path.is_dir():
         with path.open("rb") as file:
             yield from _in_file(str(path), file)
-    elif (path / "cur").is_dir() or (path / "new").is_dir():
-        names = [name for part in ("cur", "new") if (path / part).is_dir() for name in _listing(path / part)[0]]
+    elif parts := _maildir_parts(path):
+        names = [name for part in parts for name in _listing(part)[0]]
         yield from _in_files(path, names, on_other_file, in_maildir=True)
     else:
         names, folders = _listing(path)
@@ -68,7 +69,7 @@ def messages(path: Path, on_other_file: Callable[[str], None]) -> Iterator[Messa
 
 def check_is_one_kind(path: Path, is_spam: bool) -> None:
     """Refuse a mail program's folder of mailboxes, all of which would be taken for the one kind."""
-    if path == Path("-") or not path.is_dir() or (path / "cur").is_dir() or (path / "new").is_dir():
+    if path == STANDARD_INPUT or not path.is_dir() or _maildir_parts(path):
         return
     files = list(map(Path, _listing(path)[0]))
     indexed = [file.stem for file in files if file.suffix == ".msf"]  # Thunderbird's, in any language.
@@ -82,6 +83,11 @@ def check_is_one_kind(path: Path, is_spam: bool) -> None:
         raise ValueError(
             f"{path} holds mailboxes, such as {name}, that may not all be {kind}. Name each that you mean."
         )
+
+
+def _maildir_parts(folder: Path) -> list[Path]:
+    """The subfolders in which a Maildir keeps its mail. Any other folder has none."""
+    return [folder / name for name in ("cur", "new") if (folder / name).is_dir()]
 
 
 def _listing(folder: str | Path) -> tuple[list[str], list[str]]:
@@ -122,15 +128,15 @@ def _in_files(
 def _in_file(
     name: str, file: "BufferedReader[Any]", in_folder: bool = False, in_maildir: bool = False
 ) -> Iterator[Message]:
-    blocks = unpacking.blocks(name, file)
-    start = _BEFORE_MBOX.sub(b"", next(blocks, b""))
+    chunks = unpacking.chunks(name, file)
+    start = _BEFORE_MBOX.sub(b"", next(chunks, b""))
     if not start:
         return
     _check_is_mail(name, start, in_folder, in_maildir)
     is_mbox = start.startswith(b"From ") and not in_maildir  # In a Maildir, a file is one message.
     if is_mbox and b"\rFrom " in start and b"\n" not in start:
         raise ValueError(f"{name} has the line ends of classic Mac OS. Convert them first, as mac2unix does.")
-    found = _split(name, chain([start], blocks), at_separators=is_mbox)
+    found = _split(name, chain([start], chunks), at_separators=is_mbox)
     if _EMLX_LENGTH.match(start):
         yield _unwrapped(name, next(found))
         return
@@ -163,17 +169,17 @@ def _unwrapped(name: str, emlx: bytes) -> Message:
     return Message(name, rest[:end], file_mark=marks.in_apple_properties(rest[end:]))
 
 
-def _split(name: str, blocks: Iterable[bytes], at_separators: bool) -> Iterator[bytes]:
+def _split(name: str, chunks: Iterable[bytes], at_separators: bool) -> Iterator[bytes]:
     pending, searched = bytearray(), 0
-    for block in blocks:
-        pending += block
+    for chunk in chunks:
+        pending += chunk
         if at_separators:
             start = 0
             for end in [match.start() + 1 for match in _NEXT_MESSAGE.finditer(pending, searched)]:
                 yield bytes(pending[start:end])
                 start = end
             del pending[:start]
-            searched = max(len(pending) - 500, 0)  # A separator may reach into the next block.
+            searched = max(len(pending) - 500, 0)  # A separator may reach into the next chunk.
         if len(pending) > LARGEST_MESSAGE:
             raise ValueError(f"{name} has a message of more than {LARGEST_MESSAGE >> 20} MB.")
     if not pending.isspace():

@@ -48,7 +48,10 @@ def in_mbox_header(header: bytes) -> Mark | None:
 
         text = " ".join(field_text(notes[b"gmail-labels"][:10_000].decode("ascii", "surrogateescape"), "").split())
         labels = {label.strip().lower() for label in next(csv.reader([text], skipinitialspace=True))}
-        return Mark.SPAM if "spam" in labels else Mark.TRASH if "trash" in labels else None
+        if "spam" in labels:
+            return Mark.SPAM
+        if "trash" in labels:
+            return Mark.TRASH
     return None
 
 

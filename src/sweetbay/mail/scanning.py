@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from itertools import chain, pairwise
+from itertools import pairwise
 
 import numpy as np
 
 from sweetbay.compute.kernel import Array, at, kernel
 from sweetbay.mail import blake2b
+from sweetbay.mail.packing import IdRuns, packed
 from sweetbay.mail.strings import Strings
 from sweetbay.mail.tokens import IN_NAME, TokenIds, room_after
 from sweetbay.text.scanner import Terms
@@ -33,36 +34,28 @@ class Scanner:
         if len(self._tokens) > _MOST_REMEMBERED:
             self._forget()
         whole, field_tags, fields, tags, texts, bodies = passages
-        pieces = [
-            _cut(self._ids_of(_texts(whole).spans()), whole.starts),
-            _cut(self._ids_of(_texts(field_tags).spans()), field_tags.starts),
+        tagged = [
+            (self._ids_of(_texts(whole).spans()), whole.starts),
+            (self._ids_of(_texts(field_tags).spans()), field_tags.starts),
             self._tagged(field_tags, scan_normalised(_texts(fields))),
             self._tagged(field_tags, _names(_texts(fields))),
             self._tagged(tags, scan_normalised(_texts(texts))),
-            *self._words_and_pairs(bodies),
         ]
-        # Each message has two groups of ids: its tagged tokens, and its last two pieces.
-        in_turn = list(chain.from_iterable(zip(*pieces, strict=True)))
-        piece_starts = np.cumsum([0, *map(len, in_turn)])
-        group_starts = np.sort(np.r_[piece_starts[:: len(pieces)], piece_starts[len(pieces) - 2 :: len(pieces)]])
-        ids, starts = _distinct(np.concatenate(in_turn), group_starts)
-        return [
-            TokenIds(ids[start:end].tobytes(), body - start)
-            for start, body, end in zip(starts[:-1:2], starts[1::2], starts[2::2], strict=True)
-        ]
+        return packed(tagged, self._words(bodies))
 
     def _forget(self) -> None:
         self._tokens, self._ids = Vocabulary(_USUAL_TOKENS), np.empty(_USUAL_TOKENS, np.int64)
 
-    def _tagged(self, tags: Strings, terms: Terms) -> list[Array]:
+    def _tagged(self, tags: Strings, terms: Terms) -> IdRuns:
         """For each message, the ids of its texts' terms, each with its text's tag in front."""
         (data, bounds), tag_texts = terms.spans, _texts(tags)
         size = np.diff(tag_texts.offsets) @ np.diff(terms.indptr) + (bounds[:, 1] - bounds[:, 0]).sum()
         tagged = Spans(np.empty(size + PADDING, np.uint8), np.empty_like(bounds))
         _put_tags_before(*tag_texts, data, bounds, terms.indptr, *tagged)
-        return _cut(self._ids_of(tagged), terms.indptr[tags.starts].tolist())
+        return self._ids_of(tagged), terms.indptr[tags.starts].tolist()
 
-    def _words_and_pairs(self, bodies: Strings) -> tuple[list[Array], list[Array]]:
+    def _words(self, bodies: Strings) -> IdRuns:
+        """For each message, the ids of as many of its words as there is room for."""
         terms = scan_normalised(_texts(bodies))
         found, kept = np.diff(terms.indptr).tolist(), []
         for first, stop in pairwise(bodies.starts):
@@ -72,11 +65,7 @@ class Scanner:
                 words += kept[-1]
         starts = np.cumsum([0, *kept])
         positions = np.arange(starts[-1]) + (terms.indptr - starts)[:-1].repeat(kept)
-        ids = self._ids_of(terms.spans.take(positions))
-        pairs = ids.copy()
-        pairs[:-1] = ids[:-1] >> 1 ^ ids[1:]
-        message_starts = starts[bodies.starts].tolist()
-        return _cut(ids, message_starts), [some[:-1] for some in _cut(pairs, message_starts)]
+        return self._ids_of(terms.spans.take(positions)), starts[bodies.starts].tolist()
 
     def _ids_of(self, spans: Spans) -> Array:
         known = len(self._tokens)
@@ -99,21 +88,6 @@ def _names(texts: Texts) -> Terms:
     return Terms(Spans(data, bounds[: indptr[-1]]), indptr)
 
 
-def _cut(ids: Array, starts: list[int]) -> list[Array]:
-    return [ids[start:end] for start, end in pairwise(starts)]
-
-
-def _distinct(ids: Array, starts: Array) -> tuple[Array, list[int]]:
-    """Each group's distinct ids in order, and where each group then starts. It sorts `ids` in place."""
-    for group in _cut(ids, starts.tolist()):
-        group.sort()
-    is_first = np.ones(len(ids) + 1, bool)
-    is_first[1:-1] = ids[1:] != ids[:-1]
-    is_first[starts] = True
-    kept = np.flatnonzero(is_first[:-1])
-    return ids.take(kept), kept.searchsorted(starts).tolist()
-
-
 @kernel
 def _find_names(data: Array, offsets: Array, bounds: Array, indptr: Array) -> None:
     """Names of hosts and mailboxes: two or more runs of name characters, with one dot or at sign between each two."""
@@ -129,8 +103,10 @@ def _find_names(data: Array, offsets: Array, bounds: Array, indptr: Array) -> No
                 bounds[at(found), 0], bounds[at(found), 1] = start, i
                 if i < end and (data[at(i)] == _DOT or data[at(i)] == _AT_SIGN):
                     i += 1
-            found += runs > 1
-            i += runs == 0
+            if runs > 1:
+                found += 1
+            elif runs == 0:
+                i += 1
         indptr[text] = found
 
 

@@ -126,8 +126,8 @@ class Caution(NamedTuple):
         """What to add to the log-odds. The message's greatest oddity decides."""
         share = 0.0
         for oddity, (start, full) in zip(oddities, self.limits, strict=False):
-            share += _above_zero((oddity - start) / (full - start) - share)
-        share -= _above_zero(share - 1)
+            share = _larger(share, (oddity - start) / (full - start))
+        share -= _above_zero(share - 1)  # At most 1.
         return _above_zero(log_odds) / (1 + share * self.strength) - _above_zero(log_odds)
 
 
@@ -156,6 +156,11 @@ class Calibration(NamedTuple):
 def _above_zero(value: Any) -> Any:
     """max(value, 0), of a float or an array."""
     return (value + abs(value)) / 2
+
+
+def _larger(first: Any, second: Any) -> Any:
+    """max(first, second), of floats or arrays."""
+    return first + _above_zero(second - first)
 
 
 def odds(spam: Any, ham: Any, totals: MessageCounts, smoothing: float) -> Any:

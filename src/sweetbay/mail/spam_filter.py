@@ -24,7 +24,7 @@ from sweetbay.mail.scoring import (
     Verdict,
     Weighing,
 )
-from sweetbay.mail.store import Fit, Store
+from sweetbay.mail.store import Fit, Lesson, Store
 from sweetbay.mail.tokens import tokens_in
 
 _REASONS = 15
@@ -73,7 +73,7 @@ class SpamFilter:
         if spam not in (True, False):
             raise TypeError(f"spam must be True or False, not {spam!r}.")
         raw = _raw(message)
-        change = {envelope.digest(raw): (bool(spam), tokens_in(raw).packed())}
+        change = {envelope.digest(raw): Lesson(bool(spam), tokens_in(raw).packed())}
         with self._lock:
             return learning.update(self.open(create=True), change)[0]
 

@@ -21,7 +21,12 @@ _ROWS_IN_A_STATEMENT = 300  # A statement for each row takes twice as long.
 # right one does. So it counts as this many changes.
 _CHANGES_PER_REMOVAL = 16
 
-Lesson = tuple[bool, TokenIds]  # Whether a message is spam, and its tokens.
+
+class Lesson(NamedTuple):
+    """What one message teaches."""
+
+    is_spam: bool
+    ids: TokenIds
 
 
 class Fit(NamedTuple):
@@ -39,11 +44,9 @@ class Store:
         self._pending = "tokens" if version == 1 else "pending"
 
     def totals(self) -> MessageCounts:
-        return (
-            MessageCounts(*self._execute("SELECT spam, ham FROM totals").fetchone())
-            if self.version
-            else MessageCounts(0, 0)
-        )
+        if not self.version:
+            return MessageCounts(0, 0)
+        return MessageCounts(*self._execute("SELECT spam, ham FROM totals").fetchone())
 
     def revision(self) -> object:
         """A value that differs after any change of the counts. Format 1 has none, so there it always differs."""
@@ -109,7 +112,7 @@ class Store:
 
     def lesson(self, digest: bytes) -> Lesson | None:
         row = self._execute("SELECT is_spam, tokens, tagged FROM messages WHERE digest = ?", [digest]).fetchone()
-        return row and (bool(row[0]), TokenIds(*row[1:]))
+        return row and Lesson(bool(row[0]), TokenIds(*row[1:]))
 
     def recent(self, is_spam: bool, most: int) -> list[TokenIds]:
         """Within one batch, digests give an order as good as random, so every mailbox of the batch has its share."""
@@ -177,7 +180,7 @@ def _numbers_of(calibration: Calibration) -> list[float]:
 
 
 def _unpack_calibration(packed: bytes, smoothing: float) -> Calibration:
-    """One that was stored with coefficients alone has no limits, and so no caution."""
+    """The reverse of `_numbers_of`. Where no limits were stored, there is no caution."""
     numbers, count = _unpack_floats(packed), len(MEANS) + 1
     limits = tuple(zip(numbers[count:-1:2], numbers[count + 1 : -1 : 2], strict=True))
     return Calibration(numbers[:count], smoothing, Caution(numbers[-1], limits))

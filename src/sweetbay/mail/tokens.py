@@ -58,16 +58,16 @@ class MessageTokens(NamedTuple):
 
     def ids(self) -> tuple[set[int], set[int]]:
         """Of the tagged tokens, and of the words and their pairs."""
-        words = list(map(_id, self.words))
-        return set(map(_id, self.tagged)), {*words, *_pair_ids(words)}
+        words = list(map(id_of, self.words))
+        return set(map(id_of, self.tagged)), {*words, *_pair_ids(words)}
 
     def packed(self) -> TokenIds:
         tagged, body = map(sorted, self.ids())
         return TokenIds(struct.pack(f"<{len(tagged) + len(body)}q", *tagged, *body), len(tagged))
 
     def names(self) -> dict[int, str]:
-        pairs = zip(_pair_ids(list(map(_id, self.words))), map(" ".join, pairwise(self.words)), strict=True)
-        return {_id(token): token for token in self.tagged + self.words} | dict(pairs)
+        pairs = zip(_pair_ids(list(map(id_of, self.words))), map(" ".join, pairwise(self.words)), strict=True)
+        return {id_of(token): token for token in self.tagged + self.words} | dict(pairs)
 
 
 def tokens_in(raw: bytes) -> MessageTokens:
@@ -130,7 +130,7 @@ class _Ids(dict[str, int]):
         return number
 
 
-_id = _Ids().__getitem__
+id_of = _Ids().__getitem__
 
 
 @lru_cache(maxsize=4096)

@@ -2,16 +2,20 @@
 
 import gc
 import os
-import signal
+from array import array
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, islice
-from typing import Any, TypeVar
+from itertools import accumulate, chain, islice
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from sweetbay.compute.processes import follow_the_parent
 from sweetbay.mail.mime import MOST_BYTES
 from sweetbay.mail.strings import Strings
-from sweetbay.mail.tokens import TokenIds, passages_in, tokens_of
+from sweetbay.mail.tokens import TokenIds, id_of, passages_in, tokens_of
+
+if TYPE_CHECKING:
+    from sweetbay.mail.packing import IdRuns
 
 Result = TypeVar("Result")
 
@@ -22,18 +26,22 @@ _TASKS_AHEAD = 40
 
 
 def token_ids(messages: Iterable[bytes]) -> Iterator[list[TokenIds]]:
-    """The ids of canonical messages, in order and some at a time."""
+    """The ids of canonical messages, in order and some at a time. The more there are, the more is worth loading."""
     rest, cores = _tasks(messages), os.cpu_count() or 1
     first = list(islice(rest, _WORTH_COMPILED))
-    if len(first) < _WORTH_PROCESSES or (len(first) < _WORTH_COMPILED and cores == 1):
-        yield from map(_ids_in_python, first)
+    if len(first) < _WORTH_PROCESSES:
+        for task in first:
+            yield [tokens_of(passages_in(message)).packed() for message in task]
     elif len(first) < _WORTH_COMPILED:
-        yield from _in_processes(_ids_in_python, first, min(cores, _MOST_WORKERS))
+        for tagged, words in _in_processes(_hashed_tokens, first, min(cores, _MOST_WORKERS) if cores > 1 else 0):
+            from sweetbay.mail.packing import packed  # The workers are busy by now, and go on while NumPy loads.
+
+            yield packed([tagged], words)
     else:
         scanner = None
         # This process scans, which takes a core and keeps up with only a few that parse.
         for passages in _in_processes(_passages, chain(first, rest), min(cores - 1, _MOST_PARSERS)):
-            if scanner is None:  # The workers are busy by now, and parse while Numba loads.
+            if scanner is None:  # Likewise while Numba loads.
                 from sweetbay.mail.scanning import Scanner
 
                 scanner = Scanner()
@@ -44,8 +52,12 @@ def _passages(task: list[bytes]) -> list[Strings]:
     return list(map(Strings.of, zip(*map(passages_in, task), strict=True)))
 
 
-def _ids_in_python(task: list[bytes]) -> list[TokenIds]:
-    return [tokens_of(passages_in(message)).packed() for message in task]
+def _hashed_tokens(task: list[bytes]) -> list["IdRuns"]:
+    """The ids of the messages' tagged tokens, and of their words. NumPy drops repeats far sooner than sets do."""
+    return [
+        (array("q", list(map(id_of, chain.from_iterable(lists)))), list(accumulate(map(len, lists), initial=0)))
+        for lists in zip(*(tokens_of(passages_in(message)) for message in task), strict=True)
+    ]
 
 
 def _tasks(messages: Iterable[bytes]) -> Iterator[list[bytes]]:
@@ -61,17 +73,8 @@ def _tasks(messages: Iterable[bytes]) -> Iterator[list[bytes]]:
 
 
 def _start_worker() -> None:
-    """Leave Ctrl-C to the parent, and do not outlive it."""
-    import multiprocessing
-    import threading
-
-    def watch(parent: Any) -> None:
-        parent.join()
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.freeze()
-    threading.Thread(target=watch, args=[multiprocessing.parent_process()], daemon=True).start()
+    follow_the_parent()
+    gc.freeze()  # Else collecting garbage would copy every page that the worker shares with its parent.
 
 
 def _widen_pipes(pool: Any) -> None:
@@ -89,7 +92,7 @@ def _widen_pipes(pool: Any) -> None:
 def _in_processes(
     work: Callable[[list[bytes]], Result], tasks: Iterable[list[bytes]], workers: int
 ) -> Iterator[Result]:
-    """`work(task)` for each, in order."""
+    """`work(task)` for each, in order. With no workers, this process does it."""
     from concurrent.futures import Future, ProcessPoolExecutor
 
     if not workers:

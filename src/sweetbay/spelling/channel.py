@@ -23,8 +23,9 @@ from sweetbay.spelling.words import without_accents
 
 _SPLIT = 5.0  # The cost, in nats, of a space left out.
 _CONTEXT_WEIGHT = 0.7
+_USUAL_COST_OF_A_LETTER = 2.2  # A word that costs more than this for each letter is rare for its length.
 _SMOOTHING_OF_OWN_ERRORS = 3.0
-_ANY = 200.0
+_ANY = 200.0  # As the allowed cost of a candidate: no limit.
 _BATCH = 30  # Words. The search starts no threads of its own for so few.
 # Added words stay in their own trie up to this number, and this share of the lexicon's words and of its counts.
 _MOST_ADDED, _MOST_ADDED_SHARE = 500, 0.01
@@ -32,7 +33,11 @@ _MOST_ADDED, _MOST_ADDED_SHARE = 500, 0.01
 
 @cache
 def _costs(margin: float, allowed: float) -> Array:
-    paths = Costs().most_paths * (10 if margin > 4 else 1) // (1 if allowed == _ANY else 3)
+    paths = Costs().most_paths
+    if margin > 4:  # A long list of suggestions is worth a longer search.
+        paths *= 10
+    if allowed != _ANY:  # Running text asks only for close candidates.
+        paths //= 3
     return Costs(margin=int(margin * NAT), most_paths=paths, total_limit=int(allowed * NAT)).packed()
 
 
@@ -171,7 +176,10 @@ class Channel:
                 if (number := find(word[start:end])) is not None:
                     # Short rare words can spell anything, so a pair that was never seen pays for each of its own.
                     fit = context.affinity(context.row(last), context.row(number))
-                    rarities = costs[last] - 2.2 * last_length, costs[number] - 2.2 * (end - start)
+                    rarities = (
+                        costs[last] - _USUAL_COST_OF_A_LETTER * last_length,
+                        costs[number] - _USUAL_COST_OF_A_LETTER * (end - start),
+                    )
                     scraps = 0 if fit > 0 else sum(max(rarity, 0) for rarity in rarities)
                     cost = head.cost + _SPLIT + costs[number] - _CONTEXT_WEIGHT * fit + scraps
                     if cost < ceiling and (end not in best or cost < best[end][0].cost):

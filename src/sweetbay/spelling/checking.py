@@ -9,13 +9,13 @@ from itertools import compress
 from typing import NamedTuple
 
 from sweetbay.spelling import words
-from sweetbay.spelling.judge import Judge, Verdict
+from sweetbay.spelling.judge import Judgement, TypoJudge
 from sweetbay.spelling.language import Language
 from sweetbay.spelling.lookups import Lookups
 from sweetbay.spelling.prose.kinds import prose_of
 from sweetbay.spelling.scanning import Scan, scans
 from sweetbay.spelling.sightings import Sighting, sightings, unknown_words
-from sweetbay.spelling.vocabulary import Vocabulary
+from sweetbay.spelling.vocabulary import ProjectVocabulary
 
 LIKELY = 1 / 3  # From this P(typo) on, a word is listed: a missed typo is taken to cost two false alarms.
 _SURE, _LEAST_MEANT = 0.8, 0.4  # From this P(typo) on it is corrected, if one correction has this share of all.
@@ -45,7 +45,7 @@ class Suspect(NamedTuple):
     """An unknown word that may yet turn out to stand in code."""
 
     sighting: Sighting
-    verdict: Verdict
+    judgement: Judgement
 
 
 def check(text: str, lookups: Lookups) -> list[Finding]:
@@ -61,11 +61,11 @@ def corrected(text: str, lookups: Lookups) -> str:
     return apply(text, [f for f in findings if f.sure and not language.is_foreign_around(f.start, f.end)])
 
 
-def suspects_in(scan: Scan, unknown: list[int], judge: Judge, least: float) -> list[Suspect]:
+def suspects_in(scan: Scan, unknown: list[int], judge: TypoJudge, least: float) -> list[Suspect]:
     """Those with a P(typo) of at least `least`, in order."""
     could_be = judge.could_reach([scan.words[number] for number in unknown], least)
     seen = sorted([sighting for number in compress(unknown, could_be) for sighting in sightings(scan, number)])
-    return [suspect for suspect in map(Suspect, seen, judge.verdicts(seen)) if suspect.verdict.typo >= least]
+    return [suspect for suspect in map(Suspect, seen, judge.judgements(seen)) if suspect.judgement.typo >= least]
 
 
 def in_prose(suspects: Iterable[Suspect], text: str, prose: str) -> list[Finding]:
@@ -96,10 +96,10 @@ def _in_plain_text(text: str, lookups: Lookups, least: float) -> tuple[list[Find
     passages = [(scan, unknown_words(scan, lookups.channel)) for scan in scans(text)]
     if not any(unknown for _, unknown in passages):
         return [], ""
-    vocabulary = Vocabulary(lookups.channel)
+    vocabulary = ProjectVocabulary(lookups.channel)
     for scan, unknown in passages:
         vocabulary.add(scan, unknown)
-    judge = Judge(lookups, vocabulary)
+    judge = TypoJudge(lookups, vocabulary)
     suspects = [suspect for scan, unknown in passages for suspect in suspects_in(scan, unknown, judge, least)]
     prose = prose_of(text, "text") if suspects else ""
     return in_prose(suspects, text, prose), prose

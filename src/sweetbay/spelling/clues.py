@@ -12,7 +12,7 @@ from sweetbay.spelling.channel import Channel
 from sweetbay.spelling.derivation import stems
 from sweetbay.spelling.lexicon import LONGEST
 from sweetbay.spelling.sightings import Sighting
-from sweetbay.spelling.vocabulary import Vocabulary
+from sweetbay.spelling.vocabulary import ProjectVocabulary
 
 _ENDINGS = ("s", "d", "ed", "ing", "er", "'s")
 
@@ -90,7 +90,7 @@ def _of_spelling(channel: Channel, word: str, letter_cost: float) -> Spelling:
     )
 
 
-def of_usage(channel: Channel, vocabulary: Vocabulary, word: str) -> Usage:
+def of_usage(channel: Channel, vocabulary: ProjectVocabulary, word: str) -> Usage:
     uses = vocabulary.uses
     times, in_code = uses.get(word, 1), vocabulary.uses_in_code.get(word, 0)
     has_relative = not all(map(channel.numbers.__contains__, uses.keys() & _relatives(word)))

@@ -20,7 +20,7 @@ NO_LIFT = 128  # The stored value of a lift of 0.
 _UNSEEN = 0.5  # A pair that is too rare to be listed is taken to be this much rarer than chance.
 
 
-class Table(NamedTuple):
+class ByteMatrix(NamedTuple):
     """A sparse matrix of bytes. Row r has the next `sizes[r]` of `keys`, in order, and of `values`."""
 
     sizes: Array
@@ -56,7 +56,7 @@ class Context:
     + c. A pair whose -log P(a, b) is over `rarest` may have been too rare to list.
     """
 
-    def __init__(self, lexicon: Lexicon, rows: Array, pairs: Table, triples: Table, rarest: float) -> None:
+    def __init__(self, lexicon: Lexicon, rows: Array, pairs: ByteMatrix, triples: ByteMatrix, rarest: float) -> None:
         self.rows, self.pairs, self.triples, self.rarest = rows, pairs, triples, rarest
         self._lexicon, self._row_count = lexicon, len(pairs.sizes)
         shares = np.bincount(rows, lexicon.counts, self._row_count) / lexicon.counts.sum()
@@ -79,8 +79,8 @@ class Context:
         return cls(
             lexicon,
             stored(arrays, "context.rows", len(lexicon.counts), top=row_count - 1),
-            Table.from_arrays(arrays, "pairs", None, row_count - 1),
-            Table.from_arrays(arrays, "triples", row_count, row_count**2),
+            ByteMatrix.from_arrays(arrays, "pairs", None, row_count - 1),
+            ByteMatrix.from_arrays(arrays, "triples", row_count, row_count**2),
             int(stored(arrays, "context.rarest", 1, top=255)[0]) / STEPS,
         )
 
@@ -106,9 +106,9 @@ class Context:
             return 0.0 if first is None or second is None else self._unpaired
         starts, keys, rarities = self._pairs
         chance, stop = self._log_shares[first] + self._log_shares[second], starts[first + 1]
-        place = bisect_left(keys, second, starts[first], stop)
-        if place < stop and keys[place] == second:
-            return -rarities[place] / STEPS - chance
+        position = bisect_left(keys, second, starts[first], stop)
+        if position < stop and keys[position] == second:
+            return -rarities[position] / STEPS - chance
         return -math.log(1 / _UNSEEN + 2 * math.exp(chance + self.rarest))
 
     def lift(self, first: int | None, second: int | None, third: int | None) -> float:
@@ -117,8 +117,8 @@ class Context:
             return 0.0
         starts, keys, lifts = self._triples
         key, stop = second * self._row_count + third, starts[first + 1]
-        place = bisect_left(keys, key, starts[first], stop)
-        return (lifts[place] - NO_LIFT) / STEPS if place < stop and keys[place] == key else 0.0
+        position = bisect_left(keys, key, starts[first], stop)
+        return (lifts[position] - NO_LIFT) / STEPS if position < stop and keys[position] == key else 0.0
 
 
 def arrays_of_pairs(word_count: int, firsts: Array, seconds: Array, rarities: Array) -> dict[str, Array]:
@@ -126,6 +126,6 @@ def arrays_of_pairs(word_count: int, firsts: Array, seconds: Array, rarities: Ar
     paired = np.union1d(firsts, seconds).astype(int)
     rows, nothing = np.zeros(word_count, int), np.zeros(0, int)
     rows[paired] = 1 + np.arange(len(paired))
-    pairs = Table.of(len(paired) + 1, rows[firsts], rows[seconds], rarities)
+    pairs = ByteMatrix.of(len(paired) + 1, rows[firsts], rows[seconds], rarities)
     own = {"context.rows": rows, "context.rarest": pairs.values.max(initial=0, keepdims=True)}
-    return own | pairs.arrays("pairs") | Table.of(len(paired) + 1, nothing, nothing, nothing).arrays("triples")
+    return own | pairs.arrays("pairs") | ByteMatrix.of(len(paired) + 1, nothing, nothing, nothing).arrays("triples")

@@ -44,7 +44,7 @@ def typos(channel: Channel, counts: Mapping[str, float]) -> set[str]:
     top = max(counts.values())
     rare = [word for word, times in counts.items() if len(word) >= _SHORTEST_TYPO and times * _TIMES_COMMONER <= top]
     found = set()
-    for word, ranked in zip(rare, channel.candidates_in(channel.lexicon, rare, 3, 2), strict=True):
+    for word, ranked in zip(rare, channel.candidates_in(channel.lexicon, rare, count=3, margin=2), strict=True):
         for _, meant, edit_cost in ranked:
             commoner = channel.count(meant) / counts[word]
             if commoner >= _TIMES_COMMONER and commoner * _ERROR_RATE * math.exp(-edit_cost) > 0.25:

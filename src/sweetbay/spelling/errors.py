@@ -18,6 +18,7 @@ _DISCOUNT = 0.7  # The search takes the cheapest rule, which favours those that 
 _LEAST_GAIN = 0.5
 _LONGEST_RULE, _CONTEXT = 4, 2
 _DOUBLING, _ACCENT, _APOSTROPHE = 4.0, 2.5, 0.5  # The costs, in nats, of the rules that every alphabet gets.
+_SUBSTITUTION, _GAP, _SWAP = 1.0, 0.99, 0.98  # In aligning a pair, each is one edit; the hundredths settle ties.
 
 Rule = tuple[str, str]  # Meant, typed.
 
@@ -36,7 +37,8 @@ class ErrorCounts(NamedTuple):
         chances = self.chances.copy()
         for word, weight in meant_words.items():
             for n in range(_LONGEST_RULE + 1):
-                for i in range(n == 0, len(word) - n + (n > 0)):
+                # The empty substring, where a letter can be put in, lies only between ^ and $.
+                for i in range(len(word) - n + 1) if n else range(1, len(word)):
                     chances[word[i : i + n]] += weight
         return ErrorCounts(rules, chances)
 
@@ -85,15 +87,22 @@ def rules_of_any_alphabet(alphabet: str) -> Mapping[Rule, float]:
 def _without_context(rule: Rule, costs: Mapping[Rule, float]) -> float:
     """The cheapest rule that does the same with fewer neighbouring letters. A rule must beat it to be kept."""
     meant, typed = rule
-    shorter = [(meant[1:], typed[1:])] * (meant[:1] == typed[:1] not in ("", "^"))
-    shorter += [(meant[:-1], typed[:-1])] * (meant[-1:] == typed[-1:] != "")
+    if not (meant and typed):
+        return math.inf
+    shorter = []
+    if meant[0] == typed[0] and meant[0] != "^":
+        shorter.append((meant[1:], typed[1:]))
+    if meant[-1] == typed[-1]:
+        shorter.append((meant[:-1], typed[:-1]))
     return min((min(costs.get(other, math.inf), _without_context(other, costs)) for other in shorter), default=math.inf)
 
 
 def _rules(meant: str, typed: str) -> Iterator[Rule]:
     steps = _align(meant, typed)
     for i, (wanted, got) in enumerate(steps):
-        for before in range(min(i, _CONTEXT) + 1 if wanted != got else 0):
+        if wanted == got:
+            continue
+        for before in range(min(i, _CONTEXT) + 1):
             for after in range(min(len(steps) - i - 1, _CONTEXT - before) + 1):
                 rule = tuple(map("".join, zip(*steps[i - before : i + after + 1], strict=True)))
                 if max(map(len, rule)) <= _LONGEST_RULE and rule[0] != rule[1]:
@@ -109,10 +118,16 @@ def _align(meant: str, typed: str) -> list[Rule]:
     a, b = meant[head : len(meant) - tail], typed[head : len(typed) - tail]
     best: dict[tuple[int, int], tuple[float, list[Rule]]] = {(0, 0): (0, [])}
     for i in range(len(a) + 1):
-        for j in range(i == 0, len(b) + 1):
-            moves = [(1, 1, float(a[i - 1] != b[j - 1]))] if i and j else []
-            moves += [(1, 0, 0.99)] * (i > 0) + [(0, 1, 0.99)] * (j > 0)
-            moves += [(2, 2, 0.98)] * (i > 1 and j > 1 and a[i - 2 : i] == b[j - 2 : j][::-1])
+        for j in range(0 if i else 1, len(b) + 1):
+            moves = []  # The letters taken from a, those taken from b, and the cost.
+            if i and j:
+                moves.append((1, 1, 0.0 if a[i - 1] == b[j - 1] else _SUBSTITUTION))
+            if i:
+                moves.append((1, 0, _GAP))
+            if j:
+                moves.append((0, 1, _GAP))
+            if i > 1 and j > 1 and a[i - 2 : i] == b[j - 2 : j][::-1]:
+                moves.append((2, 2, _SWAP))
             m, n, cost = min(moves, key=lambda move: best[i - move[0], j - move[1]][0] + move[2])
             best[i, j] = best[i - m, j - n][0] + cost, [*best[i - m, j - n][1], (a[i - m : i], b[j - n : j])]
     return [*((c, c) for c in meant[:head]), *best[len(a), len(b)][1], *((c, c) for c in meant[len(meant) - tail :])]

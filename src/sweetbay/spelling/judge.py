@@ -20,7 +20,7 @@ from sweetbay.spelling.channel import Candidate
 from sweetbay.spelling.lexicon import LONGEST, PRIOR_WEIGHT, Lexicon
 from sweetbay.spelling.lookups import Lookups
 from sweetbay.spelling.sightings import Sighting
-from sweetbay.spelling.vocabulary import Vocabulary
+from sweetbay.spelling.vocabulary import ProjectVocabulary
 
 WEIGHTS = Path(__file__).with_name("english") / "typo-weights.json"
 
@@ -37,12 +37,24 @@ _USUAL_SHARE, _USUAL_WORDS = 0.85, 3.0
 _LEAST_TYPO_SHARE = 0.07
 _JARGON_SEARCH = 3, 8.0, 6.0  # The count, margin and allowed cost of its candidates.
 _MOST_EXAMPLES = 1500
+_RIVALS = clues.OF_SIGHTING.index("rivals")
 
 
-class Verdict(NamedTuple):
+class Judgement(NamedTuple):
     suggestion: str | None
     typo: float  # P(the word is a typo)
     meant: float  # P(the suggestion was meant | it is a typo)
+
+
+class Weighed(NamedTuple):
+    """A `Judgement` before the project's prior is added."""
+
+    suggestion: str | None
+    evidence: float  # log P(clues | typo) / P(clues | new word)
+    meant: float
+
+
+_NO_CORRECTION = Weighed(None, -math.inf, 0.0)
 
 
 class Weights(NamedTuple):
@@ -61,15 +73,15 @@ class Option(NamedTuple):
     rows: Sequence[int | None]  # Of its words, in the context.
 
 
-class Judge:
+class TypoJudge:
     """Judges the unknown words of one project."""
 
-    def __init__(self, lookups: Lookups, vocabulary: Vocabulary) -> None:
+    def __init__(self, lookups: Lookups, vocabulary: ProjectVocabulary) -> None:
         self.channel, self._lookups, self.vocabulary = lookups.channel, lookups, vocabulary
         self._own_share = _OWN_SHARE * vocabulary.total / (vocabulary.total + _HALF_OWN_SIZE)
         self._word_evidence: dict[str, float] = {}
         self._options: dict[str, list[Option]] = {}
-        self._weighed: dict[Sighting, tuple[str | None, float, float]] = {}  # The examples.
+        self._weighed: dict[Sighting, Weighed] = {}  # The examples.
         self._prior_log_odds: float | None = None
         self._jargon = self._jargon_lexicon()
 
@@ -78,10 +90,10 @@ class Judge:
         most = self.prior_log_odds() + _weights().most_of_sighting
         return [_probability(most + evidence) >= probability for evidence in self._evidence_of_words(words)]
 
-    def verdicts(self, sightings: Sequence[Sighting]) -> list[Verdict]:
+    def judgements(self, sightings: Sequence[Sighting]) -> list[Judgement]:
         prior = self.prior_log_odds()
         return [
-            Verdict(meant, _probability(prior + evidence), share) for meant, evidence, share in self._weigh(sightings)
+            Judgement(meant, _probability(prior + evidence), share) for meant, evidence, share in self._weigh(sightings)
         ]
 
     def prior_log_odds(self) -> float:
@@ -104,7 +116,7 @@ class Judge:
         """In the order of `clues.OF_WORD`."""
         return [
             spelling + clues.of_usage(self.channel, self.vocabulary, word)
-            for word, spelling in zip(words, self._lookups.spellings(words), strict=True)
+            for word, spelling in zip(words, self._lookups.spelling_clues(words), strict=True)
         ]
 
     def clues_of_sightings(self, sightings: Sequence[Sighting]) -> list[tuple[str, tuple[float, ...]] | None]:
@@ -114,18 +126,17 @@ class Judge:
                 self._options[word] = list(map(self._option, known + jargon))
         return list(map(self._clues_of_sighting, sightings))
 
-    def _weigh(self, sightings: Sequence[Sighting]) -> list[tuple[str | None, float, float]]:
-        """For each: the suggestion, log P(clues | typo) / P(clues | new word), and the suggestion's share."""
-        weighed: dict[Sighting, tuple[str | None, float, float]] = {}
+    def _weigh(self, sightings: Sequence[Sighting]) -> list[Weighed]:
+        weighed: dict[Sighting, Weighed] = {}
         weights = _weights()
         if new := [sighting for sighting in sightings if sighting not in self._weighed]:
             of_words = self._evidence_of_words([sighting.word for sighting in new])
             for sighting, of_word, found in zip(new, of_words, self.clues_of_sightings(new), strict=True):
-                weighed[sighting] = None, -math.inf, 0.0
+                weighed[sighting] = _NO_CORRECTION
                 if found:
                     meant, values = found
                     of_sighting = min(sum(map(mul, weights.of_sighting, values)), weights.most_of_sighting)
-                    weighed[sighting] = meant, of_word + of_sighting, math.exp(-values[_RIVALS])
+                    weighed[sighting] = Weighed(meant, of_word + of_sighting, math.exp(-values[_RIVALS]))
         return [weighed.get(sighting) or self._weighed[sighting] for sighting in sightings]
 
     def _evidence_of_words(self, words: Sequence[str]) -> list[float]:
@@ -200,9 +211,6 @@ class Judge:
             and not word.strip(channel.lexicon.alphabet)
         }
         return channel.lexicon.supplement(counts, vocabulary.total) if counts and channel.rules else None
-
-
-_RIVALS = clues.OF_SIGHTING.index("rivals")
 
 
 @cache

@@ -54,7 +54,7 @@ class Language:
         if not unknown:
             return evidence < limit
         spelled, weights = zip(*unknown, strict=True)
-        looked_up = zip(weights, self._lookups.spellings(spelled), self._lookups.candidates(spelled), strict=True)
+        looked_up = zip(weights, self._lookups.spelling_clues(spelled), self._lookups.candidates(spelled), strict=True)
         for weight, spelling, candidates in looked_up:
             as_typo = spelling.letter_cost - candidates[0].cost if candidates else -math.inf
             evidence += weight * min(max((as_typo - _PLAIN_TYPO) / 2, _LEAST), 0.0)

@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from sweetbay.compute.kernel import GOLDEN, Array, as_int, at, kernel
+from sweetbay.compute.kernel import GOLDEN, Array, as_int, at, kernel, step
 from sweetbay.storage import stored
 
 END, START, FOREIGN, FIRST_LETTER = 0, 1, 2, 3
@@ -150,13 +150,22 @@ def extended(gram: np.uint64, symbol: int) -> np.uint64:
     return ((gram ^ gram >> np.uint64(29)) + np.uint64(symbol + 1)) * GOLDEN
 
 
+@step
+def _byte_and_bit(gram: np.uint64) -> tuple[int, int]:
+    """Where `grams` has a hash's bit. The hash's first `GRAM_BITS` bits number it."""
+    number = as_int(gram >> np.uint64(64 - GRAM_BITS))
+    return number >> 3, 1 << (number & 7)
+
+
 @kernel
 def has_gram(grams: Array, gram: np.uint64) -> bool:
-    return grams[gram >> np.uint64(67 - GRAM_BITS)] >> (gram >> np.uint64(64 - GRAM_BITS) & np.uint64(7)) & 1 == 1
+    byte, bit = _byte_and_bit(gram)
+    return grams[at(byte)] & bit != 0
 
 
 @kernel
 def _link(symbols: Array, parents: Array, firsts: Array, costs: Array, nodes: Array, grams: Array) -> None:
+    """Fill in `nodes` and `grams`, from the leaves up. `firsts` has each node's first child."""
     nodes[len(symbols), 1] = np.uint64(len(symbols) << 32)
     for node in range(len(symbols) - 1, -1, -1):
         best, most = costs[node], 0
@@ -170,9 +179,8 @@ def _link(symbols: Array, parents: Array, firsts: Array, costs: Array, nodes: Ar
         while above >= 0 and length < (LONGEST + 2 if symbols[node] == END else 4):
             gram, above, length = extended(gram, symbols[at(above)]), parents[at(above)], length + 1
             if length == 4 or symbols[node] == END:
-                grams[gram >> np.uint64(67 - GRAM_BITS)] |= 1 << as_int(
-                    gram >> np.uint64(64 - GRAM_BITS) & np.uint64(7)
-                )
+                byte, bit = _byte_and_bit(gram)
+                grams[at(byte)] |= bit
 
 
 @kernel

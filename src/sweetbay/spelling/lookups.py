@@ -20,7 +20,7 @@ class Lookups:
     def __init__(self, channel: Channel) -> None:
         self.channel = channel
         self.candidates = _Remembered(lambda keys: channel.candidates(keys, _CANDIDATES, _MARGIN, _MOST_COST))
-        self.spellings = _Remembered(lambda keys: clues.of_spellings(channel, keys))
+        self.spelling_clues = _Remembered(lambda keys: clues.of_spellings(channel, keys))
         self.nativeness = _Remembered(lambda typed: [_nativeness(channel, words.key(word)) for word in typed])
 
 

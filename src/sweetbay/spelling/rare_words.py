@@ -28,8 +28,8 @@ class RareWords:
 
     def __contains__(self, word: str) -> bool:
         hashes, wanted = self.hashes.data, _hash(word)
-        place = bisect_left(hashes, wanted)
-        return place < len(hashes) and hashes[place] == wanted
+        position = bisect_left(hashes, wanted)
+        return position < len(hashes) and hashes[position] == wanted
 
 
 def _hash(word: str) -> int:

@@ -24,6 +24,7 @@ from sweetbay.text.decoding import encoding_of
 
 _SUGGESTION_MARGIN = 7
 _MOST_SUGGESTIONS = 100
+_PAIR_DISCOUNT = 0.7  # Absolute discounting: a pair that was seen once is rarer than that suggests.
 
 
 class Suggestion(NamedTuple):
@@ -104,14 +105,16 @@ class Speller:
 
     def correct(self, word: str) -> str:
         """The word itself if it is known or no correction is likely; else the likeliest, in the same case."""
-        best = self._is_misspelt(word) and self._lookups.channel.candidates([spelled.key(word)], 1, 0)[0]
+        if not self._is_misspelt(word):
+            return word
+        (best,) = self._channel.candidates([spelled.key(word)], count=1, margin=0)
         return spelled.dressed(best[0].text, word) if best else word
 
     def correct_many(self, words: Iterable[str]) -> list[str]:
         """`correct` for each word, on all cores."""
         channel, typed = self._channel, list(_several(words, "words"))
         unknown = [word for word in dict.fromkeys(typed) if self._is_misspelt(word)]
-        ranked = channel.candidates(list(map(spelled.key, unknown)), 1, 0) if unknown else []
+        ranked = channel.candidates(list(map(spelled.key, unknown)), count=1, margin=0) if unknown else []
         found = {word: spelled.dressed(best[0].text, word) for word, best in zip(unknown, ranked, strict=True) if best}
         return [found.get(word, word) for word in typed]
 
@@ -123,7 +126,7 @@ class Speller:
         if n < 1:
             raise ValueError(f"Ask for at least one suggestion, not {n}.")
         if not self._is_misspelt(word):
-            return [Suggestion(word, 1.0)] * (word in self)
+            return [Suggestion(word, 1.0)] if word in self else []
         count = min(max(n, 20), _MOST_SUGGESTIONS)
         (ranked,) = self._channel.candidates([spelled.key(word)], count, _SUGGESTION_MARGIN)
         chances = [math.exp(ranked[0].cost - candidate.cost) for candidate in ranked]
@@ -180,7 +183,7 @@ class Speller:
         if rules and (typos := corpus.typos(Channel(lexicon, Context.of(lexicon, {}), *rest), counts)):
             lexicon = Lexicon.of({word: times for word, times in counts.items() if word not in typos})
         total = sum(counts.values())
-        shares = {pair: (times - 0.7) / total for pair, times in pairs.items()} if rules else {}
+        shares = {pair: (times - _PAIR_DISCOUNT) / total for pair, times in pairs.items()} if rules else {}
         return cls(Channel(lexicon, Context.of(lexicon, shares), *rest))
 
 

@@ -7,7 +7,7 @@ from sweetbay.spelling.scanning import PASSAGE, Scan, scans
 from sweetbay.spelling.sightings import Sighting, sightings, unknown_words
 
 
-class Vocabulary:
+class ProjectVocabulary:
     def __init__(self, channel: Channel) -> None:
         self.uses: dict[str, int] = {}
         self.uses_in_code: dict[str, int] = {}

@@ -15,6 +15,7 @@ _NOT_PROSE = re.compile(
 _BRACKET_THEN_LETTER = re.compile(r"\](?:\([^()\s]*\)|\[[^\[\]\n]*\])?[^\W_]")
 _STRETCH = re.compile(r"\S*")
 _FAR_TOO_LONG = 256  # For a word. Normalising a pile of marks takes quadratic time.
+_LOOK_BACK = 12  # Characters, for the end of the sentence before.
 _SENTENCE_END = re.compile(r"(?:^|[.!?…:]|\n\s*\n|\n[ \t]*[-*#>/]+|\"{3}|/[/*]+|<\w+>)[\s\"'“‘(\[*_]*$")
 
 
@@ -62,14 +63,15 @@ def without_accents(key: str) -> str:
 
 
 def starts_sentence(text: str, start: int) -> bool:
-    return bool(
-        _SENTENCE_END.search(text[max(start - 12, 0) : start] if start <= 12 else "x" + text[start - 12 : start])
-    )
+    # The x keeps the start of an excerpt from passing for the start of the text.
+    before = text[:start] if start <= _LOOK_BACK else "x" + text[start - _LOOK_BACK : start]
+    return _SENTENCE_END.search(before) is not None
 
 
 def dressed(correction: str, typed: str, curly: bool = False) -> str:
     """The correction in the case that was typed, and with the same apostrophe."""
-    correction = re.sub(r"\bi\b(?<!'i)", "I", correction) if "i'" in correction or "i " in correction else correction
+    if "i'" in correction or "i " in correction:  # As in "I'm" and "I am".
+        correction = re.sub(r"\bi\b(?<!'i)", "I", correction)
     if typed.isupper() and len(typed) > 1:
         correction = correction.upper()
     elif typed[:1].isupper():

@@ -4,16 +4,16 @@ import codecs
 import re
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from sweetbay.spelling.checking import Finding, apply
 from sweetbay.spelling.prose.kinds import kind_by_name, kind_by_shebang
+from sweetbay.terminal import STANDARD_INPUT
 from sweetbay.text.decoding import encoding_of
 
-STANDARD_INPUT = Path("-")
 MOST_BYTES = 1 << 30
+_MISREAD_UTF_8 = re.compile("Ã[©¨¤¶¼³¡±§ª]|â€")  # How its accents and quotes look in a Western code page.
 
 
 class NotText(ValueError):
@@ -58,8 +58,6 @@ def kind_of(path: Path) -> str | None:
 
 
 def read_bytes(path: Path) -> bytes:
-    if path == STANDARD_INPUT and sys.stdin is None:
-        raise ValueError("Standard input is closed. Name a file or a folder.")
     if is_stream(path):
         with sys.stdin.buffer if path == STANDARD_INPUT else path.open("rb") as file:
             if len(data := file.read(MOST_BYTES + 1)) <= MOST_BYTES:
@@ -70,24 +68,16 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decoded(path: Path, data: bytes, encoding: str | None) -> Document:
-    name = codecs.lookup(encoding or _guessed_encoding(data)).name
+    name = codecs.lookup(encoding or encoding_of(data) or "utf-8").name
     order = "-be" if data.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)) else "-le"
     codec = name + order if name in ("utf-16", "utf-32") else name.removesuffix("-sig")
     try:
         text = data.decode(codec)
     except UnicodeError:
-        text = "\0"
-    if "\0" in text:
+        text = None
+    if text is None or "\0" in text:
         error = Binary if b"\0" in data else NotText
         raise error(f"{path} is not text in {codec}. If it is text, name its encoding with --encoding.")
-    if not codec.startswith("utf") and re.search("Ã[©¨¤¶¼³¡±§ª]|â€", text):
+    if not codec.startswith("utf") and _MISREAD_UTF_8.search(text):
         raise NotText(f"{path} mixes UTF-8 with another encoding. Save it as UTF-8.")
     return Document(data, text, codec, not (encoding or codec.startswith("utf")))
-
-
-def _guessed_encoding(data: bytes) -> str:
-    """Nearly every file of a project is UTF-8, and decoding it is far quicker than guessing."""
-    with suppress(UnicodeError):
-        if "\0" not in data.decode():
-            return "utf-8"
-    return encoding_of(data) or "utf-8"

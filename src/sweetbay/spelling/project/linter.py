@@ -16,17 +16,17 @@ from typing import NamedTuple
 from sweetbay.compute.threads import thread_count
 from sweetbay.spelling import checking
 from sweetbay.spelling.checking import Finding, Suspect
-from sweetbay.spelling.judge import Judge
+from sweetbay.spelling.judge import TypoJudge
 from sweetbay.spelling.language import Language
 from sweetbay.spelling.project import documents
 from sweetbay.spelling.project.documents import Binary, Document, NotText
-from sweetbay.spelling.project.tree import Tree
+from sweetbay.spelling.project.tree import Folders
 from sweetbay.spelling.project.workers import Workers
 from sweetbay.spelling.prose.fragile import FragilePlaces
 from sweetbay.spelling.prose.kinds import DOCUMENTS
 from sweetbay.spelling.scanning import scans
 from sweetbay.spelling.speller import Speller
-from sweetbay.spelling.vocabulary import Vocabulary
+from sweetbay.spelling.vocabulary import ProjectVocabulary
 
 _SILENCED = re.compile(r"sweetbay: ?ignore\b")
 _LINE_REST = re.compile(r"[^\r\n]*")
@@ -37,7 +37,7 @@ _MOST_WAITING = 32
 
 class Target(NamedTuple):
     path: Path  # As it is shown.
-    place: Path  # Absolute, without links.
+    location: Path  # Absolute, without links.
     project: Path | None  # None for the loose files.
     was_named: bool
 
@@ -75,11 +75,11 @@ class Linter:
         """With `everything`, it reports each unknown word, and else the likely typos."""
         self._lookups, self._encoding = speller._lookups, encoding
         self._least = 0.0 if everything else checking.LIKELY
-        self._tree, self._kept, self._kept_bytes = Tree(), dict[Path, Document](), 0
+        self._folders, self._kept, self._kept_bytes = Folders(), dict[Path, Document](), 0
         self._streams = set[Path]()
         self._members: dict[Path | None, dict[Path, None]] = {None: {}}  # The files that each project learns from.
         self.targets = list(
-            {target.place: target for path in dict.fromkeys(paths) for target in self._targets(path)}.values()
+            {target.location: target for path in dict.fromkeys(paths) for target in self._targets(path)}.values()
         )
 
     def steps(self) -> int:
@@ -88,7 +88,7 @@ class Linter:
 
     def reports(self, advance: Callable[[int], None]) -> Iterator[Report]:
         """One for each target, in order."""
-        judges, waiting = dict[Path | None, Judge](), deque[_Job]()
+        judges, waiting = dict[Path | None, TypoJudge](), deque[_Job]()
         with closing(Workers(thread_count())) as workers:
             for target in self.targets:
                 if target.project not in judges:
@@ -101,7 +101,7 @@ class Linter:
 
     def assume(self, target: Target, document: Document) -> None:
         """From now on, take this for what the file holds."""
-        self._kept[target.place] = document
+        self._kept[target.location] = document
 
     def _targets(self, path: Path) -> Iterator[Target]:
         if documents.is_stream(path):  # It is read at once, and kept.
@@ -113,47 +113,47 @@ class Linter:
         path.stat()  # A missing file is reported by the name that was given.
         top = path.resolve()
         is_folder = top.is_dir()
-        for place in self._tree.files(top) if is_folder else [top]:
-            project = self._tree.repository(place.parent)
+        for location in self._folders.files(top) if is_folder else [top]:
+            project = self._folders.repository(location.parent)
             if project and project not in self._members:
-                self._members[project] = dict.fromkeys(self._tree.files(project))
-            if not project or place not in self._members[project]:  # What a repository ignores is no part of it.
+                self._members[project] = dict.fromkeys(self._folders.files(project))
+            if not project or location not in self._members[project]:  # What a repository ignores is no part of it.
                 project = top if is_folder else None
-                self._members.setdefault(project, {})[place] = None
-            yield Target(path / place.relative_to(top), place, project, not is_folder)
+                self._members.setdefault(project, {})[location] = None
+            yield Target(path / location.relative_to(top), location, project, not is_folder)
 
-    def _learn(self, project: Path | None, advance: Callable[[int], None]) -> Judge:
+    def _learn(self, project: Path | None, advance: Callable[[int], None]) -> TypoJudge:
         def texts() -> Iterator[str]:
-            for place in self._members[project]:
+            for location in self._members[project]:
                 advance(1)
                 with suppress(OSError, ValueError):  # If it is to be checked, that will tell what is wrong.
-                    if self._kind(place):
-                        yield self._read(place, place).text
+                    if self._kind(location):
+                        yield self._read(location, location).text
 
-        vocabulary = Vocabulary(self._lookups.channel)
+        vocabulary = ProjectVocabulary(self._lookups.channel)
         vocabulary.add_texts(texts())
-        return Judge(self._lookups, vocabulary)
+        return TypoJudge(self._lookups, vocabulary)
 
-    def _kind(self, place: Path) -> str | None:
-        return "text" if place in self._streams else documents.kind_of(place)
+    def _kind(self, location: Path) -> str | None:
+        return "text" if location in self._streams else documents.kind_of(location)
 
-    def _read(self, path: Path, place: Path) -> Document:
-        if place not in self._kept:
-            document = documents.decoded(path, documents.read_bytes(place), self._encoding)
+    def _read(self, path: Path, location: Path) -> Document:
+        if location not in self._kept:
+            document = documents.decoded(path, documents.read_bytes(location), self._encoding)
             if self._kept_bytes > _KEPT_BYTES:
                 return document
-            self._kept[place], self._kept_bytes = document, self._kept_bytes + len(document.data)
-        return self._kept[place]
+            self._kept[location], self._kept_bytes = document, self._kept_bytes + len(document.data)
+        return self._kept[location]
 
-    def _start(self, target: Target, judge: Judge, workers: Workers) -> _Job:
-        is_stream = target.place in self._streams
-        settings = self._tree.settings(Path.cwd() if is_stream else target.place.parent)
-        if target.was_named and not is_stream and settings.excludes(target.place):
+    def _start(self, target: Target, judge: TypoJudge, workers: Workers) -> _Job:
+        is_stream = target.location in self._streams
+        settings = self._folders.settings(Path.cwd() if is_stream else target.location.parent)
+        if target.was_named and not is_stream and settings.excludes(target.location):
             return _Job(Report(target.path, is_excluded=True))
-        if not (kind := self._kind(target.place)):
+        if not (kind := self._kind(target.location)):
             return _Job(Report(target.path))
         try:
-            document = self._read(target.path, target.place)
+            document = self._read(target.path, target.location)
         except Binary:
             return _Job(Report(target.path))
         except NotText as error:

@@ -24,7 +24,7 @@ class Patterns(NamedTuple):
         return self.spec.check_file(f"{relative}/" if is_folder else relative).include if relative else None
 
 
-class Settings(NamedTuple):
+class SpellSettings(NamedTuple):
     words: frozenset[str] = frozenset()
     exclusions: tuple[Patterns, ...] = ()
 
@@ -41,7 +41,7 @@ def is_left_out(path: Path, is_folder: bool, lists: Sequence[Patterns]) -> bool:
     return next((verdict for verdict in verdicts if verdict is not None), False)
 
 
-def read(folder: Path, above: Settings) -> Settings:
+def read(folder: Path, above: SpellSettings) -> SpellSettings:
     """The settings of the folders above, and those in this one."""
     if not (path := folder / "pyproject.toml").is_file():
         return above
@@ -63,4 +63,4 @@ def read(folder: Path, above: Settings) -> Settings:
             raise ValueError(f'In {path}, {key} under {_TABLE} must be a list of strings, such as {key} = ["one"].')
     accepted = frozenset(map(words.key, " ".join(table.get("words", [])).replace("-", " ").split()))
     excluded = Patterns(folder, GitIgnoreSpec.from_lines(table.get("exclude", [])))
-    return Settings(above.words | accepted, (*above.exclusions, excluded))
+    return SpellSettings(above.words | accepted, (*above.exclusions, excluded))

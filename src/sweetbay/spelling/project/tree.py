@@ -8,17 +8,17 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from sweetbay.spelling.project import settings
-from sweetbay.spelling.project.settings import Patterns, Settings, is_left_out
+from sweetbay.spelling.project.settings import Patterns, SpellSettings, is_left_out
 
 _REPOSITORY_MARKS = (".git", ".hg", ".jj", ".svn")
 _NOT_OURS = {*_REPOSITORY_MARKS, "node_modules", "site-packages", "__pycache__", ".tox", ".nox"}
 
 
-class Tree:
+class Folders:
     """It remembers what it has read of each folder."""
 
     def __init__(self) -> None:
-        self._repositories, self._settings = dict[Path, Path | None](), dict[Path, Settings]()
+        self._repositories, self._settings = dict[Path, Path | None](), dict[Path, SpellSettings]()
 
     def repository(self, folder: Path) -> Path | None:
         """The top of the repository that a folder lies in. A home folder is none, even under version control."""
@@ -29,10 +29,10 @@ class Tree:
                 self._repositories[folder] = None if folder.parent == folder else self.repository(folder.parent)
         return self._repositories[folder]
 
-    def settings(self, folder: Path) -> Settings:
+    def settings(self, folder: Path) -> SpellSettings:
         if folder not in self._settings:
             is_top = folder in (folder.parent, self.repository(folder))
-            self._settings[folder] = settings.read(folder, Settings() if is_top else self.settings(folder.parent))
+            self._settings[folder] = settings.read(folder, SpellSettings() if is_top else self.settings(folder.parent))
         return self._settings[folder]
 
     def files(self, folder: Path) -> Iterator[Path]:

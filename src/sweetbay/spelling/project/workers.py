@@ -1,11 +1,9 @@
 """Find the prose of files on all cores, once there are enough of them to pay for starting processes."""
 
-import os
-import signal
-import threading
 from collections.abc import Sequence
 from concurrent.futures import Executor, Future
 
+from sweetbay.compute.processes import follow_the_parent
 from sweetbay.spelling.prose.kinds import prose_of
 
 _ALONE = 400_000  # Characters, which take about as long as a process does to start.
@@ -39,19 +37,6 @@ def _started(count: int) -> Executor | None:
     from multiprocessing import get_context
 
     try:
-        return ProcessPoolExecutor(min(count, 16), get_context("spawn"), _follow_the_parent)
+        return ProcessPoolExecutor(min(count, 16), get_context("spawn"), follow_the_parent)
     except (OSError, NotImplementedError):
         return None
-
-
-def _follow_the_parent() -> None:
-    """Leave Ctrl-C to it, and end when it does, even if it is killed."""
-    from multiprocessing import parent_process
-
-    def watch() -> None:
-        if parent := parent_process():
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()

@@ -33,7 +33,7 @@ def source_prose(language: str, text: str, focus: Focus) -> str:
 
 def _comments(language: str, text: str, focus: Focus) -> Iterator[Span]:
     kinds = _COMMENTS | {String.Doc} if language in _DOCUMENTED_IN_COMMENTS else _COMMENTS
-    if language in ("c", "cpp", "objective-c"):
+    if language in ("c", "cpp"):
         kinds = kinds - {Comment}  # There it is code under #if 0.
     if language in _NO_COMMENT:
         text = re.sub(_NO_COMMENT[language], lambda match: blank(match[0]), text, flags=re.DOTALL)
@@ -46,9 +46,13 @@ def _comments(language: str, text: str, focus: Focus) -> Iterator[Span]:
         if focus.ends_before(start):
             return
         if token is Error and start >= unsure_until:  # For the rest of the line, the lexer may take a string for code.
-            unsure_until = text.find("\n", start) % (len(text) + 1)
+            line_end = text.find("\n", start)
+            unsure_until = len(text) if line_end < 0 else line_end
+        if token not in kinds or start < unsure_until:
+            continue
+        value = value.rstrip("\n")
         # Some lexers give wrong positions for what they hand to another lexer.
-        if token not in kinds or start < unsure_until or not text.startswith(value := value.rstrip("\n"), start):
+        if not text.startswith(value, start):
             continue
         if language in _WHOLE_LINES_ONLY and text[text.rfind("\n", 0, start) + 1 : start].strip():
             continue
