@@ -1,7 +1,6 @@
 """A text file, compressed or not and in any encoding -> chunks of whole lines in UTF-8."""
 
 import codecs
-import re
 from collections.abc import Iterator
 from io import BufferedReader
 
@@ -9,13 +8,11 @@ import pyarrow as pa
 
 from sweetbay.files import source as limits
 from sweetbay.files.source import Source
+from sweetbay.text.compression import SIGNATURE_SIZE, compression_of
 from sweetbay.text.decoding import encoding_of
 
 MOST_ROW_BYTES = 1 << 28
 _PIECE = 1 << 14  # One wide character slows down only its own piece.
-COMPRESSED = re.compile(
-    rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh\d1AY&SY)|(?P<zstd>\x28\xb5\x2f\xfd)|(?P<lz4>\x04\x22\x4d\x18)"
-)
 
 
 def chunks_of(source: Source, file: BufferedReader) -> Iterator[bytes]:
@@ -32,16 +29,16 @@ def chunks_of(source: Source, file: BufferedReader) -> Iterator[bytes]:
 
 
 def _unpacked(source: Source, file: BufferedReader) -> Iterator[bytes]:
-    found = COMPRESSED.match(file.peek(10))
-    stream = pa.CompressedInputStream(file, found.lastgroup) if found else file
+    compression = compression_of(file.peek(SIGNATURE_SIZE))
+    stream = pa.CompressedInputStream(file, compression) if compression else file
     try:
-        while data := stream.read(limits.BATCH_SIZE if found or not file.seekable() else _to_a_line_end(file)):
+        while data := stream.read(limits.BATCH_SIZE if compression or not file.seekable() else _to_a_line_end(file)):
             source.bytes_read = file.tell() if file.seekable() else source.bytes_read + len(data)
             yield data
     except OSError as error:
-        if not found:
+        if not compression:
             raise
-        raise source.error(f" is a damaged {found.lastgroup} file: {error}.") from None
+        raise source.error(f" is a damaged {compression} file: {error}.") from None
 
 
 def _to_a_line_end(file: BufferedReader) -> int:

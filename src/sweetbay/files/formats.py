@@ -16,18 +16,18 @@ from sweetbay.columns.documents import batches
 from sweetbay.columns.tables import to_arrow
 from sweetbay.files import source as limits
 from sweetbay.files.arff import ARFF_START, read_arff
-from sweetbay.files.chunks import COMPRESSED, chunks_of
+from sweetbay.files.chunks import chunks_of
 from sweetbay.files.delimited import read_delimited
 from sweetbay.files.fasttext import FASTTEXT_LABEL, read_fasttext
 from sweetbay.files.json_lines import read_json_array, read_json_lines
 from sweetbay.files.paths import files_in
 from sweetbay.files.source import RECORD, STANDARD_INPUT, Batches, Source, distinct_names
+from sweetbay.text.compression import compression_of
 from sweetbay.text.decoding import check_encoding, encoding_of
 
 _JSON_LINES, _JSON_ARRAY = re.compile(rb'\s*\{\s*"'), re.compile(rb"\s*\[\s*\{")
 _PARQUET, _WORKBOOKS = b"PAR1", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OTHER_FILES = {
-    b"\xfd7zX": "an xz archive",
     b"7z\xbc\xaf": "a 7z archive",
     b"SQLite format": "a database",
     b"Obj\x01": "an Avro file",
@@ -43,7 +43,7 @@ _OTHER_FILES = {
 
 def is_packed(start: bytes) -> bool:
     """Whether these first bytes are those of a table that is compressed or binary, and not of a line of text."""
-    return bool(COMPRESSED.match(start)) or start.startswith((_PARQUET + b"\x15", *_WORKBOOKS))
+    return bool(compression_of(start)) or start.startswith((_PARQUET + b"\x15", *_WORKBOOKS))
 
 
 def read_batches(source: Source) -> Batches:
@@ -68,6 +68,8 @@ def _read_any(source: Source) -> Batches:
     with nullcontext(standard_input.buffer) if source.path == STANDARD_INPUT else source.path.open("rb") as file:
         start = file.peek(64)
         other = next((name for magic, name in _OTHER_FILES.items() if start.startswith(magic)), None)
+        if compression_of(start) == "xz":  # Arrow reads the other kinds.
+            other = "an xz archive"
         if other or b'{"sweetbay"' in start[:64]:
             raise source.error(f" is {other or 'a model'}, not a table or a folder of texts.")
         if start[:4] == _PARQUET:
