@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sweetbay.cli import reading
+from sweetbay.cli.answers import position_of
 from sweetbay.cli.output import counted, say, show
 from sweetbay.cli.reasons import EXPLAINED_AT_ONCE
 from sweetbay.cli.standard_input import text_column
@@ -47,23 +48,25 @@ def _row_ranges(_: click.Context, __: click.Parameter, choices: tuple[str, ...])
     callback=_row_ranges,
     help="The row of DATA, counted from 1 below the header. Also 3,8 or 1-20 or all.",
 )
+@click.option("--of", "wanted", metavar="LABEL", help="Explain this label, and not the most probable one.")
 @reading.file_options
 @reading.json_option
-def explain(model_path: Path, subject: str, ranges: list[tuple[int, float]], as_json: bool, **options: Any) -> None:
+def explain(model_path: Path, subject: str, ranges: list[tuple[int, float]], wanted: str | None, as_json: bool, **options: Any) -> None:
     """Show which words and cells lead to a label. With several rows, --json prints a line for each."""
     import os
 
     from sweetbay.model import explaining
 
     model = reading.load_model(model_path)
+    label = None if wanted is None else model.classes.tolist()[position_of(wanted, model)]
     if not ranges:
         if os.path.isfile(subject) and Path(subject).suffix:  # noqa: PTH113 - Path raises on a long text.
             raise click.UsageError(f"{subject} is a file. Say which rows with --row.")
-        why = explaining.explain(model, dict.fromkeys(model.counts.schema) | {text_column(model): subject})
+        why = explaining.explain(model, dict.fromkeys(model.counts.schema) | {text_column(model): subject}, label)
         show(as_json, why, partial(str, why))
         return
     is_one_row = len(ranges) == 1 and ranges[0][0] == ranges[0][1]
-    for row, why in _explained_rows(model, Path(subject), ranges, options):
+    for row, why in _explained_rows(model, Path(subject), ranges, label, options):
         if is_one_row:
             show(as_json, why, partial(str, why))
         else:
@@ -71,7 +74,7 @@ def explain(model_path: Path, subject: str, ranges: list[tuple[int, float]], as_
 
 
 def _explained_rows(
-    model: "Model", path: Path, ranges: list[tuple[int, float]], options: dict[str, Any]
+    model: "Model", path: Path, ranges: list[tuple[int, float]], label: Any, options: dict[str, Any]
 ) -> Iterator[tuple[int, "Explanation"]]:
     """In the file's order. It is read no further than the last row that is asked for."""
     import numpy as np
@@ -88,7 +91,7 @@ def _explained_rows(
         chosen = np.flatnonzero(np.any([(first <= rows) & (rows <= last) for first, last in ranges], axis=0))
         for start in range(0, len(chosen), EXPLAINED_AT_ONCE):
             some = chosen[start : start + EXPLAINED_AT_ONCE]
-            found = explain_table(model, as_table(batch.table.take(some)), unread)
+            found = explain_table(model, as_table(batch.table.take(some)), unread, None if label is None else [label] * len(some))
             yield from zip(rows[some].tolist(), found, strict=True)
         if all(last <= reader.rows for _, last in ranges):
             break
@@ -142,11 +145,12 @@ def describe(model: "Model") -> dict[str, Any]:
     from sweetbay.columns.spec import shown
 
     return {
-        "rows": int(model.counts.rows.sum()),
+        "rows": model.counts.row_count,
         "tuned_on": model.blend.rows,
         "pruned": model.counts.pruned,
         "label": model.notes.get("label"),
+        "several_labels": model.several_labels,
         "columns": shown(model.counts.schema),
         "combinations": model.counts.combinations.names(),
-        "classes": dict(zip(model.counts.classes.tolist(), model.counts.rows.tolist(), strict=True)),
+        "classes": dict(zip(model.classes.tolist(), model.counts.rows[model.counts.of_labels].tolist(), strict=True)),
     }

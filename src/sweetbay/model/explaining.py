@@ -17,31 +17,40 @@ from sweetbay.columns.tables import Table, as_table, to_arrow
 from sweetbay.compute.kernel import Array
 from sweetbay.model import cells as cell_forms
 from sweetbay.model import schema
+from sweetbay.model.all_rows import ALL_ROWS
 from sweetbay.model.cells import Cells
-from sweetbay.model.explanation import Contribution, Explanation
+from sweetbay.model.explanation import UNFAMILIAR_TEXT, Contribution, Explanation
 from sweetbay.model.model import Model
 from sweetbay.model.predictor import Predictor
 from sweetbay.model.unread import Unread
 from sweetbay.model.views.scaling import Scaling
 from sweetbay.model.views.text_explanation import explain_texts
 from sweetbay.model.views.view import Columns
+from sweetbay.terminal import listed
 from sweetbay.text.spans import Texts
 
 _BYTES_AT_ONCE = 1 << 19  # Of text. Each class and each view adds eight to a row.
 
 
-def explain(model: Model, rows: Any) -> Any:
+def explain(model: Model, rows: Any, label: Any = None) -> Any:
     """An `Explanation` for one row in any form, and a list of them for any other number of rows."""
-    found = explain_table(model, _as_rows(rows, model.counts.schema))
+    table = _as_rows(rows, model.counts.schema)
+    found = explain_table(model, table, labels=None if label is None else [label] * table.rows)
     return found[0] if len(found) == 1 else found
 
 
-def explain_table(model: Model, table: Table, unread: Unread | None = None) -> list[Explanation]:
-    """One for each row. Cells that cannot be read are added to `unread`, or else warned of."""
+def explain_table(
+    model: Model, table: Table, unread: Unread | None = None, labels: list[Any] | None = None
+) -> list[Explanation]:
+    """One for each row, of its most probable label unless `labels` names another.
+
+    Cells that cannot be read are added to `unread`, or else warned of.
+    """
     found: list[Explanation] = []
     if not table.rows:
         return found
     with model.lock:
+        asked = None if labels is None else _positions(model, labels)
         cells, _ = model.read_to_predict(table, unread)
         columns = schema.match(table, model.counts.schema, model.named)
         columns = {name: columns[name] for name in model.counts.schema if name in cells}
@@ -53,7 +62,7 @@ def explain_table(model: Model, table: Table, unread: Unread | None = None) -> l
             written = {
                 name: _as_written(others[name][block]) if name in others else some[name].tolist() for name in columns
             }
-            found += _explain_block(model, some, written, block.stop - block.start)
+            found += _explain_block(model, some, written, block.stop - block.start, None if asked is None else asked[block])
     return found
 
 
@@ -68,32 +77,53 @@ def top_features(model: Model, count: int) -> dict[Any, list[str]]:
             trust, caption = view.trust(model.blend.best.weights_of(name, counts)), view.caption(len(counts.views) == 1)
             for label, strength, wording in view.features(count, scaling) if trust else ():
                 ranked[label].append((-strength * trust, caption + wording))
-        classes = counts.classes.tolist()
-    return {label: [wording for _, wording in sorted(ranked[c])[:count]] for c, label in enumerate(classes)}
+        classes = list(enumerate(counts.classes.tolist()))[counts.of_labels]
+    return {label: [wording for _, wording in sorted(ranked[c])[:count]] for c, label in classes}
 
 
-def _pairs_to_explain(logits: Array) -> Array:
-    """(rows, 2): each row's most probable class and its runner-up. A lone class is paired with itself."""
-    best = np.argsort(-logits, kind="stable")[:, :2]
-    return best[:, [0, -1]]
+def _positions(model: Model, labels: list[Any]) -> Array:
+    """Among the classes of the counts."""
+    known = {label: c for c, label in list(enumerate(model.counts.classes.tolist()))[model.counts.of_labels]}
+    if unknown := [label for label in labels if label not in known]:
+        raise ValueError(f"The model has no label {unknown[0]!r}. Its labels: {listed(list(map(str, known)))}.")
+    return np.array([known[label] for label in labels])
 
 
-def _explain_block(model: Model, cells: Columns, written: dict[str, list[str]], rows: int) -> Iterator[Explanation]:
+def _pairs_to_explain(model: Model, values: Array, asked: Array | None) -> Array:
+    """(rows, 2): the class to explain, and its strongest rival. A lone class is paired with itself.
+
+    `values` is (rows, classes), and sorts as their probabilities do.
+    """
+    first = model.counts.of_labels.start
+    if first == values.shape[1]:
+        raise ValueError("No row that the model has learned has a label, so there is none to explain.")
+    best = np.argsort(-values[:, first:], kind="stable")[:, :2] + first
+    labels = best[:, 0] if asked is None else asked
+    rivals = np.where(labels == best[:, 0], best[:, -1], best[:, 0])
+    return np.column_stack([labels, np.full_like(labels, ALL_ROWS) if model.several_labels else rivals])
+
+
+def _explain_block(
+    model: Model, cells: Columns, written: dict[str, list[str]], rows: int, asked: Array | None
+) -> Iterator[Explanation]:
     predictor = model.predictor()
-    values = predictor.logits(cells, rows)
-    pairs = _pairs_to_explain(values)
-    logits = np.take_along_axis(values, pairs, 1)
-    predictor.head.to_probabilities(values)
-    has_rival = values.shape[1] > 1
+    logits = predictor.logits(cells, rows)
+    log_probabilities, is_doubted = predictor.doubted(cells, logits)
+    pairs = _pairs_to_explain(model, np.where(is_doubted[:, None], log_probabilities, logits), asked)
+    has_rival = logits.shape[1] > 1
     contributions = _contributions(model, cells, written, pairs) if has_rival else [[] for _ in pairs]
     for row, (pair, parts) in enumerate(zip(pairs, contributions, strict=True)):
         label, runner_up = model.counts.classes[pair].tolist()
         prior, offset = predictor.head.own_part(pair, bool(parts))
+        log_odds = float(logits[row, pair[0]] - logits[row, pair[1]])
+        if is_doubted[row] and abs(doubt := predictor.head.log_odds(log_probabilities[row], pair) - log_odds) > 1e-9:
+            parts.append(Contribution("", UNFAMILIAR_TEXT, doubt))
+            log_odds += doubt
         yield Explanation(
             label=label,
-            probability=float(values[row, pair[0]]),
-            runner_up=runner_up if has_rival else None,
-            log_odds=float(logits[row, 0] - logits[row, 1]),
+            probability=float(np.exp(log_probabilities[row, pair[0]])),
+            runner_up=f"not {label}" if model.several_labels else runner_up if has_rival else None,
+            log_odds=log_odds,
             prior=prior,
             offset=offset,
             contributions=tuple(sorted(_one_for_each_cell(parts), key=lambda part: -part.weight)),

@@ -7,6 +7,7 @@ from typing import Any
 
 from sweetbay.terminal import aligned, printable
 
+UNFAMILIAR_TEXT = "(the text is unfamiliar)"  # The `text` of the contribution by which such a row is less sure.
 _SHOWN = 8  # For and against.
 _LEAST = 0.005  # A smaller weight would print as 0.00.
 _LONGEST_BAR = 12
@@ -104,12 +105,11 @@ class Explanation:
         if self.runner_up is None:
             return []
         prior = "(prior)" if self.contributions else "(prior; nothing in this row is known to the model)"
-        corrections = {"(class offset)": self.offset}
-        return [(prior, self.prior), *((wording, weight) for wording, weight in corrections.items() if weight)]
+        return [(prior, self.prior), ("(class offset)", self.offset)] if self.offset else [(prior, self.prior)]
 
     def _wording(self, part: Contribution) -> str:
         text = printable(" ".join(part.text.split()), 60)
-        if part.together:
+        if part.together or (part.text == UNFAMILIAR_TEXT and not part.column):
             return printable(" ".join(part.text.split()), 120)
         if not part.positions:
             return f"{part.column} = {text}"

@@ -76,6 +76,13 @@ class Predictor:
         self._in_blocks(columns, rows, fill)
         return out
 
+    def doubted(self, columns: Columns, logits: Array) -> tuple[Array, Array]:
+        """From these rows' `logits`: their log probabilities, and which rows were made less sure."""
+        plain = logits.copy()
+        self.head.to_probabilities(plain, as_logs=True)
+        final = self.answers(columns, len(logits), as_logs=True).probabilities if self._yardstick else plain
+        return final, (final != plain).any(1)
+
     def cell_familiarity(self, columns: Columns, rows: int) -> Array:
         """That of each row's oddest number or category. NaN for a row that has none."""
         out = np.full(rows, np.nan)

@@ -32,6 +32,9 @@ class Sigmoid(Softmax):
             with np.errstate(over="ignore"):
                 np.reciprocal(1 + np.exp(-logits), out=logits)
 
+    def log_odds(self, log_probabilities: Array, pair: Array) -> float:
+        return float(log_probabilities[pair[0]] - np.log(-np.expm1(log_probabilities[pair[0]])))
+
 
 class Decision(NamedTuple):
     """Which labels a row gets."""

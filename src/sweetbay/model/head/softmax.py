@@ -46,6 +46,10 @@ class Softmax(NamedTuple):
         posterior.choose(logits, self.log_prior, winners)
         return winners
 
+    def log_odds(self, log_probabilities: Array, pair: Array) -> float:
+        """Between a pair of classes, in one row."""
+        return float(log_probabilities[pair[0]] - log_probabilities[pair[1]])
+
     def own_part(self, pair: Array, has_evidence: bool) -> tuple[float, float]:
         """What the prior and the offsets add to the log-odds between a pair of classes."""
         prior, offset = (float(values[pair[0]] - values[pair[1]]) for values in (self.log_prior, self.offsets))
