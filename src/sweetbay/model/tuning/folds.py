@@ -25,6 +25,7 @@ from sweetbay.model.views.scores import weighted_sum
 MANY_CLASSES = 256  # With more, only weights are tuned.
 _MOST_SCORES = 1 << 17  # Rows times classes in a fold. More classes get more folds.
 _MOST_AT_ONCE = 1 << 22  # Scores of several folds that are held out together.
+_FEWEST_AT_ONCE = 48  # Rows. For so many, there may be four times as many scores.
 # With many classes only so many folds are scored, unless that leaves too few rows. A text has more weights to fit.
 _ENOUGH_FOLDS, _ENOUGH_TEXT_FOLDS = 16, 64
 _FEWEST_ROWS, _FEWEST_TEXTS = 500, 1000
@@ -73,7 +74,9 @@ def _group_count(counts: Counts, sample: Sample, rows: int, folds: int) -> int:
     width = max((int(slot[-1]) + 1 for slot in weight_slots(counts).values()), default=0)
     scores_a_row = width * (len(counts.classes) + len(_rival_ranks(len(counts.classes))[0]))  # All, and those kept.
     share = rows * sample.copies.mean() / counts.rows.sum()
-    return min(max(math.ceil(share * FOLDS), math.ceil(rows * scores_a_row / _MOST_AT_ONCE), 2), folds)
+    # Very many classes would leave a few rows in each of very many groups, and time would grow with their square.
+    at_once = min(max(_MOST_AT_ONCE, _FEWEST_AT_ONCE * scores_a_row), 4 * _MOST_AT_ONCE)
+    return min(max(math.ceil(share * FOLDS), math.ceil(rows * scores_a_row / at_once), 2), folds)
 
 
 def score_groups(counts: Counts, sample: Sample, choose: Callable[[Array], list[Array]]) -> list[FoldScores]:

@@ -131,7 +131,8 @@ class Stack(NamedTuple):
             np.concatenate(entries),
             np.concatenate(weights, dtype=np.float64),
         )
-        _in_rows(*stack, values, *held_out, scale / ONE)
+        # As unsigned numbers, entries share the compiled search of the keys.
+        _in_rows(*stack._replace(entries=stack.entries.view(np.uint64)), values, *held_out, scale / ONE)
         return stack
 
 
@@ -270,9 +271,9 @@ def _in_rows(
             value = values[column, row]
             bucket = count_up_to(own_keys, _in_order(value) >> np.uint64(shifts[column])) - 1
             for target in range(starts[row], starts[row + 1] if value == value else 0):
-                entry = bucket << CLASS_BITS | labels[target]
+                entry = np.uint64(bucket << CLASS_BITS | labels[target])
                 place = first + count_up_to(own_entries, entry) - 1
                 if place >= first and entries[at(place)] == entry:
                     rows[at(place)] = max(rows[at(place)] - weights[target], 0.0)
     for i in range(len(rows)):
-        rows[i] *= scale[at(entries[i] & CLASS_MASK)]
+        rows[i] *= scale[entries[i] & at(CLASS_MASK)]

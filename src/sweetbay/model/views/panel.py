@@ -14,6 +14,7 @@ from sweetbay.model.views.scaling import Scaling
 from sweetbay.model.views.view import Columns, View
 
 _MOST_COLUMNS, _MOST_ENTRIES = 32, 1 << 19  # Of a batch, so that it stays in the processor's cache.
+_ENTRIES_A_CLASS = 16  # A class's bins and curve take the room of about so many.
 _BATCHES_AT_ONCE = 8  # Each holds its sums until all of them are done.
 
 
@@ -83,7 +84,7 @@ def _in_batches(views: dict[str, NumberView]) -> Iterator[dict[str, NumberView]]
     entries = 0
     for name, view in views.items():
         batch[name] = view
-        entries += len(view.histogram.entries)
+        entries += len(view.histogram.entries) + _ENTRIES_A_CLASS * view.histogram.classes
         if len(batch) == _MOST_COLUMNS or entries >= _MOST_ENTRIES:
             yield batch
             batch, entries = {}, 0
