@@ -65,9 +65,10 @@ def add_scores(summary: Summary, values: Array, slots: Array, weights: Array, su
     however few classes there are.
     """
     rows = values.shape[1]
-    for_buckets = np.empty(rows, np.uint64), hash_slots(rows), np.empty(rows, np.int32), np.empty(rows)
-    for_points = np.empty(2 * rows, np.int64), *np.empty((5, 2 * rows + 2))
-    _add_scores(*summary, values, slots, weights, *for_buckets, *for_points, sums, has_evidence)
+    for_rows = np.empty(rows, np.uint64), hash_slots(rows), np.empty(rows, np.int32), np.empty(rows)
+    lowers, (shares, standard, seen, by_bins, by_curve) = np.empty(2 * rows, np.int64), np.empty((5, 2 * rows + 2))
+    for_points = lowers, shares, standard, seen, by_bins, by_curve
+    _add_scores(*summary, values, slots, weights, *for_rows, *for_points, sums, has_evidence)
 
 
 @kernel
