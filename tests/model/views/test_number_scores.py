@@ -27,7 +27,7 @@ def holding_out(labels):
 
 
 def scores(values, labels, asked):
-    table, codes = learned(values, labels).scores({"x": asked}, unscaled(labels))
+    table, codes, _ = learned(values, labels).scores({"x": asked}, unscaled(labels))
     return table[codes]
 
 
@@ -64,7 +64,7 @@ def test_one_value_alone_says_nothing():
     labels = np.array([0, 1, 1])
     view = learned(np.array([1.0, 1, 2]), labels)
     for value, label, is_left_with_one in [(1.0, 0, False), (2.0, 1, True)]:
-        _, codes = view.scores({"x": np.array([value])}, unscaled(labels), holding_out(np.array([label])))
+        codes = view.scores({"x": np.array([value])}, unscaled(labels), holding_out(np.array([label]))).codes
         assert (codes[0] < 0) == is_left_with_one
 
 

@@ -160,6 +160,13 @@ def buckets(values: Array, shift: int) -> tuple[Array, Array]:
         room = min(len(values), 16 * room)
 
 
+def within_buckets(values: Array, shift: int) -> Array:
+    """`within_bucket` of each value."""
+    shares = np.empty(len(values))
+    _within_buckets(values, shift, shares)
+    return shares
+
+
 def hash_slots(keys: int) -> Array:
     """The room that `find_buckets` needs for so many keys. A small table can afford to be emptier, which is faster."""
     return np.empty((8 if keys < MOST_BUCKETS else 2) << keys.bit_length(), np.int32)
@@ -211,6 +218,12 @@ def _middles(keys: Array, shift: int, numbers: Array) -> None:
 def within_bucket(value: float, shift: int) -> float:
     """How far through its bucket the value lies, from 0 to 1. The shift is at least 1."""
     return np.int32(_in_order(value) << np.uint64(64 - shift) >> np.uint64(34)) / 2**30
+
+
+@kernel
+def _within_buckets(values: Array, shift: int, shares: Array) -> None:
+    for i in range(len(values)):
+        shares[i] = within_bucket(values[i], shift)
 
 
 @kernel

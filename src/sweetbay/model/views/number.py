@@ -44,12 +44,19 @@ class NumberView(View):
             self.histogram = counted if is_first else self.histogram.plus(counted)
 
     def scores(self, columns: Columns, scaling: Scaling, held_out: HeldOut = NOTHING_HELD_OUT) -> Scores:
-        """Those of a batch of one."""
+        """Those of a batch of one. It is asked about one value from each bucket, so that the table stays small."""
         alone = self._alone
         if not alone or alone.histograms[0] is not self.histogram:
             alone = self._alone = self.batch([self], np.array([[0, 1]]), np.ones((1, 2)))
-        table, has_evidence = alone.scores(np.array([columns[self.inputs[0]]]), scaling, held_out.targets)
-        return Scores(table, np.where(has_evidence, np.arange(len(table), dtype=np.int32), np.int32(-1)))
+        values, shift = columns[self.inputs[0]], self.histogram.shift
+        keys, codes = histogram.buckets(values, shift)
+        asked = np.empty(len(keys) + 1)  # The last takes the missing values.
+        asked[codes] = values
+        summary = alone.summary(np.array([values]), scaling, held_out.targets)
+        table, has_evidence = alone.scores(summary, asked[None, :-1].repeat(2 if shift else 1, axis=1), at_edges=True)
+        if not has_evidence.any():
+            codes[:] = -1
+        return Scores(table, codes, histogram.within_buckets(values, shift)) if shift else Scores(table, codes)
 
     def state(self, canonical: bool = False) -> Arrays:
         return self.histogram.state() | ({"raw": np.ones(1, np.int64)} if self._is_raw else {})

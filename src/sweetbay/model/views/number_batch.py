@@ -20,16 +20,15 @@ class NumberBatch:
         self._slots, self._weights, self._sums = slots, weights, int(slots.max()) + 1
         self._kept: tuple[Scaling, Summary] | None = None
 
-    def scores(self, values: Array, scaling: Scaling, held_out: Targets) -> tuple[Array, Array]:
+    def scores(self, summary: Summary, values: Array, at_edges: bool = False) -> tuple[Array, Array]:
         """From values as (columns, rows): the sums as (rows, sums, classes), and which rows have any score."""
-        rows = values.shape[1]
-        sums, has_evidence = np.zeros((self._sums, scaling.classes, rows)), np.zeros(rows, bool)
-        summary = self._summary(values, scaling, held_out)
-        number_scores.add_scores(summary, values, self._slots, self._weights, sums, has_evidence)
+        rows, classes = values.shape[1], self.histograms[0].classes
+        sums, has_evidence = np.zeros((self._sums, classes, rows)), np.zeros(rows, bool)
+        number_scores.add_scores(summary, values, self._slots, self._weights, at_edges, sums, has_evidence)
         return sums.transpose(2, 0, 1), has_evidence
 
-    def _summary(self, values: Array, scaling: Scaling, held_out: Targets) -> Summary:
-        """That of the whole histograms is kept until the scaling is replaced."""
+    def summary(self, values: Array, scaling: Scaling, held_out: Targets) -> Summary:
+        """Of the counts less the held-out rows. That of the whole histograms is kept until the scaling is replaced."""
         if not held_out.size and (kept := self._kept) and kept[0] is scaling:
             return kept[1]
         stack = Stack.of(self.histograms, scaling.to_rows, values if held_out.size else values[:, :0], held_out)

@@ -58,17 +58,19 @@ def summarise(stack: Stack, classes: int, winsorised: Array) -> Summary:
     return Summary(shifts, key_starts, keys, ends, facts, binned, curves)
 
 
-def add_scores(summary: Summary, values: Array, slots: Array, weights: Array, sums: Array, has_evidence: Array) -> None:
+def add_scores(
+    summary: Summary, values: Array, slots: Array, weights: Array, at_edges: bool, sums: Array, has_evidence: Array
+) -> None:
     """Score k of column j, times `weights[j, k]`, is added to `sums[slots[j, k]]`. Rows with any score are marked.
 
     `values` is (columns, rows) and `sums` is (slots, classes, rows). Rows come last, so that the loops are long
-    however few classes there are.
+    however few classes there are. If `at_edges`, rows are scored at the start and the end of their buckets in turn.
     """
     rows = values.shape[1]
     for_rows = np.empty(rows, np.uint64), hash_slots(rows), np.empty(rows, np.int32), np.empty(rows)
     lowers, (shares, standard, seen, by_bins, by_curve) = np.empty(2 * rows, np.int64), np.empty((5, 2 * rows + 2))
     for_points = lowers, shares, standard, seen, by_bins, by_curve
-    _add_scores(*summary, values, slots, weights, *for_rows, *for_points, sums, has_evidence)
+    _add_scores(*summary, values, slots, weights, at_edges, *for_rows, *for_points, sums, has_evidence)
 
 
 @kernel
@@ -182,6 +184,7 @@ def _add_scores(
     values: Array,
     slots: Array,
     weights: Array,
+    at_edges: bool,
     asked: Array,
     hashed: Array,
     codes: Array,
@@ -210,7 +213,7 @@ def _add_scores(
         for row in range(len(codes)):
             has_evidence[row] |= codes[row] >= 0
             codes[row] = codes[row] * sides if codes[row] >= 0 else points
-            fractions[row] = within_bucket(values[column, row], shift) if shift else 0.0
+            fractions[row] = (row & 1 if at_edges else within_bucket(values[column, row], shift)) if shift else 0.0
 
         for i in range(found):  # Searches overlap in the processor if they have a loop to themselves.
             lowers[at(i * sides)] = count_up_to(own_keys, asked[i])

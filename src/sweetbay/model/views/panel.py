@@ -68,7 +68,8 @@ class Panel:
 
     def _add_numbers(self, columns: Columns, scaling: Scaling, held_out: HeldOut, sums: Array, marks: Array) -> None:
         def score(part: _Part) -> tuple[Array, Array]:
-            return part.batch.scores(np.array([columns[name] for name in part.columns]), scaling, held_out.targets)
+            values = np.array([columns[name] for name in part.columns])
+            return part.batch.scores(part.batch.summary(values, scaling, held_out.targets), values)
 
         is_long = self._numbers * len(sums) * scaling.classes > TASK_WORK
         for start in range(0, len(self._parts), _BATCHES_AT_ONCE):
