@@ -15,6 +15,7 @@ from sweetbay.compute.kernel import Array
 from sweetbay.text.spans import Texts
 
 HOURS_IN_A_WEEK = 7 * 24
+_FEW_VALUES = 64  # Looking so many up costs less than finding those that are used.
 _TICKS_IN_A_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
@@ -101,7 +102,7 @@ def take(cells: Cells, rows: Any) -> Cells:
 
 def pick(cells: Cells, rows: Array) -> Cells:
     """These rows. Unlike `take`, it may keep values that they do not use."""
-    if isinstance(cells, Coded) and cells.values.size <= len(rows):
+    if isinstance(cells, Coded) and cells.values.size <= max(len(rows), _FEW_VALUES):
         return cells._replace(codes=cells.codes.take(rows))
     return take(cells, rows)
 

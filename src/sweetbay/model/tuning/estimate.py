@@ -14,7 +14,7 @@ from sweetbay.model.priors import log_prior
 from sweetbay.model.tuning import blend
 from sweetbay.model.tuning.blend import Blend, Parameters
 from sweetbay.model.tuning.fold_scores import PARTS, FoldScores, join
-from sweetbay.model.tuning.folds import score_groups, weight_slots
+from sweetbay.model.tuning.folds import MANY_CLASSES, score_groups, weight_slots
 from sweetbay.model.tuning.joint_folds import as_batch, with_joint_scores
 from sweetbay.model.tuning.margin import margin
 from sweetbay.model.tuning.sample import Sample
@@ -74,6 +74,7 @@ def estimate(counts: Counts, sample: Sample, held_out: FoldScores, tuned: Blend,
     judged = judge_all(training)
     accuracy = float(judged.right.sum() / rows)
     may_leak = tuned.rows and held_out.folds.max() >= PARTS and _may_leak(held_out, accuracy - baseline)
+    may_leak = may_leak and len(counts.classes) <= MANY_CLASSES  # Among so many, noise hardly ever picks the right one.
     if may_leak:
         training = _scores_without_each_part(counts, sample, parts)
     if may_leak or searches_anew:
