@@ -7,9 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from sweetbay import Speller, storage
+from sweetbay.files.label_lists import are_label_lists
 from sweetbay.files.whole import read
+from sweetbay.files.writers import write_delimited
 from sweetbay.mail.tokens import tokens_in
 from sweetbay.model import explaining, model_file
 from sweetbay.model.settling import Examples
@@ -90,6 +93,30 @@ def lines():
         read(path)
 
 
+def label_lists():
+    """Whatever is read as lists of labels must come back the same from a CSV file."""
+    items = b'"a"', b'"A "', b'"b,c"', b"1", b"2.0", b"1e999", b"9" * 30, b"null", b"true", b'""', b'"\\ud83d"', b'"=x"'
+    items += b'{"name":"a"}', b'{"name":null}', b"{}", b"[]", b"\"['a' '\\\\x']\"", b'"NA"', b'"a."'
+    kinds = rng.sample(items, rng.randint(1, 4))
+    lists = [b"[%s]" % b",".join(rng.choices(kinds, k=rng.randrange(4))) for _ in range(4)]
+    cells = rng.choices(lists + kinds[: rng.randrange(2)], k=rng.choice([1, 5, 210]))
+    records = b"".join(b'{"text":"x y","label":%s}\n' % cell for cell in cells)
+    pieces = b"\nx y\t", b"\nx y\t[", b"a", b"b", b",", b";", b" ", b"]", b"'", b'"', b"\\", b"1", b"NULL"
+    path.write_bytes(rng.choice([records, b"text\tlabel" + soup(*pieces)]))
+    try:
+        table = read(path, label="label", split_labels=rng.choice([None, ",", " ", "none"]))
+    except ValueError as error:
+        if not str(error).startswith(str(path)):  # Then it is not one of our messages.
+            raise
+        return
+    if are_label_lists(table["label"].type):
+        labels = table["label"].to_pylist()
+        with path.open("wb") as file:
+            write_delimited([pa.table({"text": ["x y"] * len(labels), "label": labels})], file, {}, label_separator=",")
+        again = read(path, label="label", split_labels=",")["label"].to_pylist()
+        assert list(map(len, again)) == list(map(len, labels)), (labels, again)
+
+
 def mail():
     kinds = (
         b"Content-Type: %s\n" % kind
@@ -103,7 +130,7 @@ def mail():
 
 
 for _ in range(int(sys.argv[1])):
-    for feed in (scanner, classifier_file, speller, lines, mail):
+    for feed in (scanner, classifier_file, speller, lines, label_lists, mail):
         feed()
 path.unlink()
 path.parent.rmdir()

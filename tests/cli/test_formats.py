@@ -166,6 +166,18 @@ def test_lines_of_json_are_answered_with_json_as_they_come(sweetbay):
     assert child.returncode == 0
 
 
+def test_the_answer_keeps_its_name_when_a_later_record_has_that_key(trained):
+    row = {"message": "My card was charged twice, please refund the invoice"}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
+    with subprocess.Popen([sys.executable, "-m", "sweetbay", "predict", "model"], **pipes) as child:
+        answers = []
+        for record in row, row | {"prediction": "old"}, row:
+            print(json.dumps(record), file=child.stdin)
+            answers.append(json.loads(child.stdout.readline()))
+    assert answers[0]["prediction"] == "billing"
+    assert answers[1:] == [answers[0] | {"prediction (2)": "old"}, answers[0]]
+
+
 def test_output_that_cannot_be_written_is_one_line(trained):
     def small_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))

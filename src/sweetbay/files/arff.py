@@ -1,5 +1,6 @@
 """Weka's ARFF -> one batch. SciPy reads it."""
 
+import csv
 import io
 import re
 from collections.abc import Iterable
@@ -16,10 +17,13 @@ def read_arff(source: Source, chunks: Iterable[bytes]) -> Batches:
     from scipy.io import arff
 
     source.format, text = "ARFF", b"".join(chunks).decode()
+    limit = csv.field_size_limit()
     try:
         rows, _ = arff.loadarff(io.StringIO(text, newline=None))
     except (arff.ArffError, NotImplementedError, ValueError, IndexError, StopIteration) as error:
         raise source.error(f" is an ARFF file that cannot be read ({error}). Save it as CSV.") from None
+    finally:
+        csv.field_size_limit(limit)  # SciPy raises it for the whole process.
     names = list(rows.dtype.names)
     yield pa.table([_column(rows[name]) for name in names], distinct_names(names))
 

@@ -4,7 +4,6 @@ Arrow parses a chunk whose quotes are all in place. Any other goes through Pytho
 what people type and can name the line at fault.
 """
 
-import csv
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
@@ -18,7 +17,7 @@ from sweetbay.columns.sameness import folded
 from sweetbay.columns.tables import from_texts
 from sweetbay.compute.threads import thread_count
 from sweetbay.files.chunks import MOST_ROW_BYTES
-from sweetbay.files.dialect import NO_SEPARATOR, SEPARATOR_LINE, SEPARATORS, Dialect, lines_of, sniff
+from sweetbay.files.dialect import NO_SEPARATOR, SEPARATOR_LINE, SEPARATORS, Dialect, csv, lines_of, sniff
 from sweetbay.files.layout import ROWS_TO_LOOK_AT, find_layout
 from sweetbay.files.margins import without_margins
 from sweetbay.files.source import Batches, Source

@@ -1,11 +1,11 @@
 """Which separator and quotes a CSV file uses."""
 
-import csv
 import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from importlib.util import find_spec, module_from_spec
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -21,7 +21,17 @@ _CREDIT_FOR_TITLE, _MOST_TITLES = 0.9, 10
 _ROWS_FOR_BROKEN_QUOTE = 5  # It speaks against a dialect as much as so many rows of another width.
 _HANDICAP_WITHOUT_QUOTES = 0.002
 
-csv.field_size_limit(max(csv.field_size_limit(), MOST_ROW_BYTES))
+
+def _own_csv_parser() -> Any:
+    """A second instance of the module behind `csv`. Its limit on the size of a cell is ours, and not the process's."""
+    spec: Any = find_spec("_csv")
+    parser = module_from_spec(spec)
+    spec.loader.exec_module(parser)
+    parser.field_size_limit(MOST_ROW_BYTES)
+    return parser
+
+
+csv = _own_csv_parser()
 
 
 class Dialect(NamedTuple):
@@ -30,7 +40,7 @@ class Dialect(NamedTuple):
     spaced: bool = False  # Whether a space follows each separator, and is no part of the next cell.
 
     def reader(self, lines: Iterable[str]) -> Any:
-        quoting: Any = csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE
+        quoting = csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE
         return csv.reader(
             lines,
             delimiter=self.separator,

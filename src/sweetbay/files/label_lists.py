@@ -57,7 +57,9 @@ def are_label_lists(kind: pa.DataType) -> bool:
 
 def mentions_in(column: Any, syntax: LabelSyntax) -> Mentions:
     cells = plain(column)
-    has_lists_as_classes = any(label.startswith("[") and label.endswith("]") for label in syntax.whole)  # As release 0.1.0 made them.
+    has_lists_as_classes = any(
+        label.startswith("[") and label.endswith("]") for label in syntax.whole
+    )  # As release 0.1.0 made them.
     if is_list(cells.type) and not has_lists_as_classes and (items := _plain_items(cells)) is not None:
         values, codes = encode(items)
         rows = np.repeat(np.arange(len(cells)), pc.list_value_length(cells).fill_null(0).to_numpy())

@@ -24,7 +24,7 @@ from sweetbay.columns.strings import as_json, as_objects, changed, is_string, pl
 from sweetbay.columns.tables import joined, to_arrow
 from sweetbay.files.formula_guard import guarded
 from sweetbay.files.label_lists import are_label_lists, joined_labels
-from sweetbay.files.source import RECORD
+from sweetbay.files.source import RECORD, distinct_names
 from sweetbay.terminal import printable, safe_json
 
 Writer = Callable[[Iterable[pa.Table], BinaryIO, Mapping[str, str]], None]
@@ -136,21 +136,31 @@ def _as_text(cell: Any) -> str:
 
 
 def write_json_lines(tables: Iterable[pa.Table], file: BinaryIO, headings: Mapping[str, str]) -> None:
-    """A row that came as JSON stays that very text, with the columns after it added."""
+    """A row that came as JSON stays that very text, with the columns after it added.
+
+    Those keep the names that they have in the first table, also if a stream later brings a key of such a name.
+    """
+    added: list[str] = []
     for table in tables:
-        if has_records := RECORD in table.column_names:
-            table = table.select(range(table.column_names.index(RECORD), table.num_columns))
         names = table.column_names
-        rows = (dict(zip(names, row, strict=True)) for row in _rows(table))
-        file.write("".join((_extended(row) if has_records else safe_json(row)) + "\n" for row in rows).encode())
+        if RECORD in names:
+            start = names.index(RECORD)
+            added = added or names[start + 1 :]
+            may_clash, rows = added != names[start + 1 :], _rows(table.select(range(start, len(names))))
+            lines = (_extended(record, dict(zip(added, cells, strict=True)), may_clash) for record, *cells in rows)
+        else:
+            lines = (safe_json(dict(zip(names, row, strict=True))) for row in _rows(table))
+        file.write("".join(line + "\n" for line in lines).encode())
         file.flush()
 
 
-def _extended(row: dict[str, Any]) -> str:
-    record = row.pop(RECORD)
-    if record.isprintable() and record[1:-1].strip():
-        return f"{record[:-1]}, {safe_json(row)[1:]}"
-    return safe_json(json.loads(record, strict=False) | row)
+def _extended(record: str, cells: dict[str, Any], may_clash: bool) -> str:
+    """Where a key of the record clashes with one of `cells`, it becomes `key (2)`."""
+    if record.isprintable() and record[1:-1].strip() and not may_clash:
+        return f"{record[:-1]}, {safe_json(cells)[1:]}"
+    own = json.loads(record, strict=False)
+    free = {key: distinct_names([*own, key])[-1] for key in cells if key in own}
+    return safe_json({free.get(key, key): value for key, value in own.items()} | cells)
 
 
 def _write_parquet(tables: Iterable[pa.Table], file: BinaryIO, headings: Mapping[str, str]) -> None:
