@@ -13,13 +13,13 @@ from sweetbay.columns.survey import Survey
 from sweetbay.columns.tables import to_arrow
 from sweetbay.compute.kernel import Array
 from sweetbay.compute.threads import split
-from sweetbay.evaluation.evaluate import cross_validate, score, top_features
+from sweetbay.evaluation.evaluate import Result, cross_validate
 from sweetbay.evaluation.overlap import Overlap
-from sweetbay.evaluation.result import Evaluation
-from sweetbay.evaluation.scorecard import Scorecard
+from sweetbay.evaluation.predictions import HeldOut, new_card, score, top_features
+from sweetbay.evaluation.splitting import take_rows
 from sweetbay.files.naming import find_column
 from sweetbay.files.reader import FileRows, Reader
-from sweetbay.files.whole import join_tables
+from sweetbay.files.whole import join_labels, join_tables
 from sweetbay.model import explaining
 from sweetbay.model.explanation import Explanation
 from sweetbay.model.model import Model, Settings
@@ -32,26 +32,26 @@ class _Judged:
     """A model, with the methods that an evaluation calls."""
 
     def __init__(self, model: Model) -> None:
-        self.model, self.classes_ = model, model.counts.classes
+        self._model, self.classes_ = model, model.classes
 
     def predict_proba(self, X: Any) -> Array:
-        return self.model.probabilities(X)
+        return self._model.probabilities(X)
 
-    def explain(self, row: Any) -> Explanation:
-        return explaining.explain(self.model, row)
+    def explain(self, row: Any, *label: Any) -> Explanation:
+        return explaining.explain(self._model, row, *label)
 
     def top_features(self, count: int) -> dict[Any, list[str]]:
-        return explaining.top_features(self.model, count)
+        return explaining.top_features(self._model, count)
 
 
-def test_model(model: Model, batches: Iterable[FileRows]) -> Evaluation:
-    card, judged, overlap = Scorecard(), _Judged(model), Overlap(model)
+def test_model(model: Model, batches: Iterable[FileRows]) -> Result:
+    card, judged, overlap = new_card(model.several_labels), _Judged(model), Overlap(model)
     for rows in batches:
         assert rows.table is not None
         assert rows.labels is not None
         for part in split(len(rows.table), len(rows.table) * len(judged.classes_) / _BLOCKS_AT_ONCE):
             weights = None if rows.weights is None else rows.weights[part]
-            score(card, judged, rows.table[part], rows.labels[part], rows.positions[part], weights)
+            score(card, judged, HeldOut(rows.table[part], rows.labels[part], rows.positions[part], weights))
         overlap.add(Examples(rows.table, rows.labels))
     return card.result(overlap.method(), top_features(judged))
 
@@ -63,11 +63,10 @@ def refit_and_test(
     newest: str | None,
     settings: Settings,
     advance: Callable[[int], None],
-) -> Evaluation:
+) -> Result:
     """Cross-validate, or with `newest` test on the latest fifth by that column."""
     table = join_tables([rows.table for rows in batches])
-    labels, positions = np.concatenate([r.labels for r in batches]), np.concatenate([r.positions for r in batches])
-
+    labels, positions = join_labels(batches), np.concatenate([rows.positions for rows in batches])
     weights = np.concatenate([rows.weights for rows in batches]) if reader.roles.weight else None
 
     def fit(examples: Examples) -> _Judged:
@@ -78,12 +77,14 @@ def refit_and_test(
 
     if newest is None:
         result = cross_validate(fit, table, labels, max(min(folds, len(labels)), 2), weights, as_kinds(reader.schema))
-        return replace(result, mistakes=tuple(replace(m, row=int(positions[m.row])) for m in result.mistakes))
+        mistakes: Any = tuple(replace(mistake, row=int(positions[mistake.row])) for mistake in result.mistakes)
+        return replace(result, mistakes=mistakes)
     name = find_column(reader.sources[0], reader.roles.notes["file_columns"], newest)
     late = _latest_fifth(name, _as_figures(name, table[name]) if name in table.column_names else pa.nulls(0))
     early_weights, late_weights = (None, None) if weights is None else (weights[~late], weights[late])
-    judged, card = fit(Examples(table.filter(~late), labels[~late], early_weights)), Scorecard()
-    score(card, judged, table.filter(late), labels[late], positions[late], late_weights)
+    early_labels, late_labels = (take_rows(labels, np.flatnonzero(chosen)) for chosen in (~late, late))
+    judged, card = fit(Examples(table.filter(~late), early_labels, early_weights)), new_card(reader.several_labels)
+    score(card, judged, HeldOut(table.filter(late), late_labels, positions[late], late_weights))
     return card.result(
         f"the latest by {name}, after learning the other {np.count_nonzero(~late):,}", top_features(judged)
     )

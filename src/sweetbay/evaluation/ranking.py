@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sweetbay.columns.label_sets import LabelSets
 from sweetbay.compute.kernel import Array
 
 _MOST_PROBABILITIES = 1 << 24  # Past so many, the ranking is judged on evenly spread rows.
@@ -37,13 +38,14 @@ def rank(scores: Array, is_member: Array, weights: Array) -> Ranking | None:
 class _Part(NamedTuple):
     columns: dict[Any, int]  # Of each class. The models of a cross-validation may know different ones.
     probabilities: Array  # (classes, rows)
-    truth: Array  # (rows,): numbers from `Rankings`
     weights: Array
     rows: Array  # Counted over all parts.
+    members: Array  # (2, labels of all rows): a row as in `rows`, and the number in `Rankings` of one of its labels.
 
     def every(self, step: int) -> "_Part":
         kept = (self.rows % step == 0) & (self.weights > 0)
-        return _Part(self.columns, self.probabilities[:, kept], self.truth[kept], self.weights[kept], self.rows[kept])
+        members = self.members[:, np.isin(self.members[0], self.rows[kept])]
+        return _Part(self.columns, self.probabilities[:, kept], self.weights[kept], self.rows[kept], members)
 
     def of(self, label: Any) -> Array:
         return self.probabilities[self.columns[label]] if label in self.columns else np.zeros(len(self.rows))
@@ -57,12 +59,12 @@ class Rankings:
         self._numbers: dict[Any, int] = {}
         self._rows, self._step = 0, 1
 
-    def add(self, probabilities: Array, classes: Array, present: Array, truth: Array, weights: Array) -> None:
-        """Row i has the label `present[truth[i]]`."""
-        numbers = np.array([self._numbers.setdefault(label, len(self._numbers)) for label in present.tolist()])
+    def add(self, probabilities: Array, classes: Array, truth: LabelSets, weights: Array) -> None:
+        numbers = [self._numbers.setdefault(label, len(self._numbers)) for label in truth.classes.tolist()]
         columns = {label: c for c, label in enumerate(classes.tolist())}
-        rows, self._rows = self._rows + np.arange(len(truth)), self._rows + len(truth)
-        self._parts.append(_Part(columns, probabilities.T, numbers[truth], weights, rows).every(self._step))
+        rows, self._rows = self._rows + np.arange(truth.size), self._rows + truth.size
+        members = np.stack([rows[truth.rows], np.array(numbers, np.int64)[truth.labels]])
+        self._parts.append(_Part(columns, probabilities.T, weights, rows, members).every(self._step))
         while sum(part.probabilities.size for part in self._parts) > _MOST_PROBABILITIES:
             self._step *= 2
             self._parts = [part.every(self._step) for part in self._parts]
@@ -70,11 +72,14 @@ class Rankings:
     def result(self) -> dict[Any, Ranking]:
         if not self._parts:
             return {}
-        truth = np.concatenate([part.truth for part in self._parts])
+        rows = np.concatenate([part.rows for part in self._parts])
         weights = np.concatenate([part.weights for part in self._parts])
-        rankings = {
-            label: rank(np.concatenate([part.of(label) for part in self._parts]), truth == number, weights)
-            for label, number in self._numbers.items()
-            if len(truth)
-        }
-        return {label: ranking for label, ranking in rankings.items() if ranking}
+        members, numbers = np.concatenate([part.members for part in self._parts], axis=1)
+        members, rankings = rows.searchsorted(members), {}
+        for label, number in self._numbers.items():
+            is_member = np.zeros(len(rows), bool)
+            is_member[members[numbers == number]] = True
+            scores = np.concatenate([part.of(label) for part in self._parts])
+            if is_member.any() and (ranking := rank(scores, is_member, weights)):
+                rankings[label] = ranking
+        return rankings

@@ -1,37 +1,67 @@
-"""An evaluation as one self-contained page. This file works out what to draw, and the template draws and escapes it."""
+"""An evaluation as one self-contained page. This file works out what to draw, and a template draws and escapes it."""
 
+import html
 import math
-from importlib.resources import files
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import Any, ClassVar
 
 import jinja2
 
+from sweetbay.atomic import replacing
+from sweetbay.compute.kernel import Array
+from sweetbay.evaluation.scores import Cutoff
 from sweetbay.model.explanation import Explanation
+from sweetbay.storage import FilePath
 from sweetbay.terminal import amount, printable
-
-if TYPE_CHECKING:
-    from sweetbay.evaluation.result import Evaluation
 
 _MOST_CLASSES_IN_MATRIX = 150
 _MOST_CHARACTERS = 900  # Of a mistaken text.
+_MOST_CELLS = 12  # Of a mistaken row.
+_FRAME_STYLE = "width:100%;height:720px;border:0;resize:vertical"
 
 
-def render(result: "Evaluation", title: str) -> str:
+class Reported:
+    """A result that has a page."""
+
+    template: ClassVar[str]
+
+    def to_html(self, path: FilePath | None = None, title: str = "Evaluation") -> str:
+        """The report as one page that needs no network. With a path, it is written there too."""
+        page = _render(self, title)
+        if path is not None:
+            with replacing(path) as file:
+                file.write(page.encode())
+        return page
+
+    def _repr_html_(self) -> str:
+        """In a frame, so that the page's styles and the notebook's stay apart."""
+        page = html.escape(self.to_html())
+        return f'<iframe sandbox title="Evaluation" style="{_FRAME_STYLE}" srcdoc="{page}"></iframe>'
+
+
+def _render(result: Reported, title: str) -> str:
     environment = jinja2.Environment(
-        autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
+        loader=jinja2.PackageLoader("sweetbay.evaluation"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
     )
     environment.filters |= {"percent": "{:.1%}".format, "count": amount, "line": printable}
-    template = environment.from_string(files(__package__).joinpath("report.html").read_text("utf-8"))
-    page = template.render(result=result, title=title, matrix=_matrix(result), curve=_curve(result), excerpts=_excerpts)
+    environment.globals |= {
+        "confusion_matrix": _confusion_matrix,
+        "accuracy_curve": _accuracy_curve,
+        "excerpts": _excerpts,
+    }
+    page = environment.get_template(result.template).render(result=result, title=title)
     return page.encode(errors="replace").decode()
 
 
-def _matrix(result: "Evaluation") -> dict[str, Any]:
+def _confusion_matrix(counts: Array, classes: list[Any]) -> dict[str, Any]:
     """The cells that are not 0, shaded by their share of the true class. Of very many classes, the worst."""
-    counts = result.confusion
     errors = counts.sum(0) + counts.sum(1) - 2 * counts.diagonal()
     shown = sorted((-errors).argsort(kind="stable")[:_MOST_CLASSES_IN_MATRIX].tolist())
-    names = [printable(result.classes[c], 32) for c in shown]
+    names = [printable(classes[c], 32) for c in shown]
     part, totals = counts[shown][:, shown], counts.sum(1)[shown]
     cells = [
         {
@@ -48,13 +78,13 @@ def _matrix(result: "Evaluation") -> dict[str, Any]:
     return {"names": names, "cells": cells, "size": size, "font": font, "margin": round(widest * font) + 14}
 
 
-def _curve(result: "Evaluation") -> dict[str, Any]:
+def _accuracy_curve(cutoffs: Sequence[Cutoff]) -> dict[str, Any]:
     """Accuracy against share answered. A cut-off that changes next to nothing gets no point."""
-    points: list[Any] = []
-    for cutoff in result.cutoffs:
+    points: list[Cutoff] = []
+    for cutoff in cutoffs:
         if cutoff.accuracy is not None and (not points or points[-1].answered - cutoff.answered > 0.002):
             points.append(cutoff)
-    lowest = min((point.accuracy for point in points), default=0)
+    lowest = min((point.accuracy or 0 for point in points), default=0)
     return {"points": points, "floor": max(1 - max(math.ceil((1 - lowest) * 20 + 0.2), 1) / 20, 0)}
 
 
@@ -64,7 +94,7 @@ def _excerpts(why: Explanation) -> list[tuple[str, list[tuple[str, float]]]]:
     top = max((abs(part.weight) for part in why.contributions), default=0) or 1
     strongest = sorted(
         why.cells, key=lambda name: -abs(weights.get(name, math.inf if len(why.cells[name]) > 30 else 0))
-    )[:12]
+    )[:_MOST_CELLS]
     return [
         (name, [(cell, round(weights[name] / top, 2))] if name in weights else _densest(why.shaded(name)))
         for name, cell in why.cells.items()

@@ -1,61 +1,21 @@
 """What an evaluation found, and how that prints."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from sweetbay.atomic import replacing
 from sweetbay.compute.kernel import Array
-from sweetbay.evaluation.report import render
-from sweetbay.model.explanation import Explanation
-from sweetbay.storage import FilePath
+from sweetbay.evaluation.report import Reported
+from sweetbay.evaluation.scores import CalibrationBin, ClassScores, Cutoff, Mistake, PerClass
 from sweetbay.terminal import aligned, amount, printable
 
 _MOST_CONFUSION_COLUMNS = 12
 
 
-@dataclass(frozen=True)
-class ClassScores:
-    precision: float
-    recall: float
-    f1: float
-    rows: float  # With weights, their sum.
-    # The rest say how well its probability ranks the rows. That takes probabilities, and rows in and out of the class.
-    auc: float | None = None
-    average_precision: float | None = None
-    curve: tuple[tuple[float, float], ...] = field(default=(), repr=False)  # Points of (recall, precision).
-
-
-@dataclass(frozen=True)
-class CalibrationBin:
-    """The rows whose top probability lies in one tenth of the range: its mean, and how many of them were right."""
-
-    probability: float
-    accuracy: float
-    rows: float
-
-
-@dataclass(frozen=True)
-class Cutoff:
-    """Answering only at this probability or above: the share of rows answered, and their accuracy if there are any."""
-
-    probability: float
-    answered: float
-    accuracy: float | None
-
-
-@dataclass(frozen=True)
-class Mistake:
-    row: int  # Its position, counted from 0.
-    content: str
-    label: Any
-    predicted: Any
-    probability: float
-    explanation: Explanation | None
-
-
 @dataclass(frozen=True, repr=False)
-class Evaluation:
+class Evaluation(PerClass, Reported):
     """For a model without `predict_proba`, the figures about probabilities are None or empty."""
+
+    template = "report.html"
 
     method: str
     rows: int
@@ -72,26 +32,10 @@ class Evaluation:
     top_features: dict[Any, list[str]]
 
     @property
-    def classes(self) -> list[Any]:
-        return list(self.per_class)
-
-    @property
-    def macro_f1(self) -> float:
-        return sum(scores.f1 for scores in self.per_class.values()) / len(self.per_class)
-
-    @property
     def ranked_classes(self) -> dict[Any, ClassScores]:
         """Those behind `auc` and `average_precision`, rarest first. Of two classes, that is the rarer alone."""
         ranked = sorted((pair for pair in self.per_class.items() if pair[1].curve), key=lambda pair: pair[1].rows)
         return dict(ranked[:1] if len(ranked) == 2 else ranked)
-
-    @property
-    def auc(self) -> float | None:
-        return _mean([scores.auc for scores in self.ranked_classes.values()])
-
-    @property
-    def average_precision(self) -> float | None:
-        return _mean([scores.average_precision for scores in self.ranked_classes.values()])
 
     def confusions(self, count: int) -> list[tuple[Any, Any, float]]:
         """The commonest mix-ups: the true class, the predicted one, and how many rows."""
@@ -102,18 +46,7 @@ class Evaluation:
     def to_dict(self) -> dict[str, Any]:
         """The figures as plain dicts and lists, without the mistakes' explanations."""
         bare = replace(self, mistakes=tuple(replace(mistake, explanation=None) for mistake in self.mistakes))
-        figures: dict[str, Any] = asdict(bare) | {"classes": self.classes, "confusion": self.confusion.tolist()}
-        for scores in figures["per_class"].values():
-            del scores["curve"]
-        return figures | {"macro_f1": self.macro_f1, "auc": self.auc, "average_precision": self.average_precision}
-
-    def to_html(self, path: FilePath | None = None, title: str = "Evaluation") -> str:
-        """The report as one page that needs no network. With a path, it is written there too."""
-        page = render(self, title)
-        if path is not None:
-            with replacing(path) as file:
-                file.write(page.encode())
-        return page
+        return asdict(bare) | self._figures_of_classes() | {"confusion": self.confusion.tolist()}
 
     def __repr__(self) -> str:
         head = f"Accuracy {self.accuracy:.1%} ± {self.margin:.1%} on {self.rows:,} rows ({printable(self.method)})\n"
@@ -156,7 +89,3 @@ class Evaluation:
             ]
             parts.append(aligned([("true", "taken for", "at", "most confident mistakes"), *lines], "<<><"))
         return "\n\n".join(parts)
-
-
-def _mean(values: list[Any]) -> float | None:
-    return sum(values) / len(values) if values else None

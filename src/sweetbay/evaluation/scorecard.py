@@ -9,10 +9,12 @@ import numpy as np
 from sklearn import metrics
 
 from sweetbay.columns.encoding import positions_in
+from sweetbay.columns.label_sets import LabelSets
 from sweetbay.columns.labels import encode_labels, joint_classes
 from sweetbay.compute.kernel import Array
 from sweetbay.evaluation.ranking import Rankings
-from sweetbay.evaluation.result import CalibrationBin, ClassScores, Cutoff, Evaluation, Mistake
+from sweetbay.evaluation.result import Evaluation
+from sweetbay.evaluation.scores import CalibrationBin, ClassScores, Cutoff, Mistake
 from sweetbay.model.explanation import Explanation
 from sweetbay.model.targets import check_not_all_tiny
 from sweetbay.model.tuning.margin import margin
@@ -59,7 +61,7 @@ class Scorecard:
         self._pairs.update(dict(zip(named, counts.tolist(), strict=True)))
         if probabilities is None:
             return
-        self._rankings.add(probabilities, classes, present, truth, weights)
+        self._rankings.add(probabilities, classes, LabelSets(present, np.arange(len(truth) + 1), truth), weights)
         every, right = np.arange(len(truth)), positions_in(present, guessed)[truth] == guesses
         top, columns = (
             probabilities[every, positions_in(guessed, classes)[guesses]],

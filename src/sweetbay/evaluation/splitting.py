@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import KFold, StratifiedKFold
 
+from sweetbay.columns.label_sets import are_label_sets, as_label_sets
+from sweetbay.columns.labels import encode_labels
 from sweetbay.columns.spec import Schema
 from sweetbay.columns.tables import as_table
 from sweetbay.compute.kernel import Array
@@ -15,6 +17,21 @@ from sweetbay.model.settling import settle
 from sweetbay.model.tuning.copies import first_copies
 
 _NEGLIGIBLE = 0.01  # Fewer copies cannot move the accuracy by a point, so the folds stay those of scikit-learn.
+
+
+def strata_of(y: Any) -> Array:
+    """A number for each row, by which folds are balanced: that of its class, or else of its rarest label.
+
+    >>> strata_of([["common"], ["common", "rare"], [], ["common"]]).tolist()
+    [1, 2, 0, 1]
+    """
+    if not are_label_sets(y):
+        return encode_labels(y)[1]
+    sets = as_label_sets(y)
+    commonest_first = np.argsort(-np.bincount(sets.labels), kind="stable")
+    rarest = np.zeros(sets.size, np.intp)
+    np.maximum.at(rarest, sets.rows, 1 + commonest_first.argsort()[sets.labels])
+    return np.unique(rarest, return_inverse=True)[1]
 
 
 def assign_folds(labels: Array, originals: Array, folds: int) -> Array:
@@ -30,6 +47,12 @@ def assign_folds(labels: Array, originals: Array, folds: int) -> Array:
     order = np.random.default_rng(0).permutation(np.flatnonzero(is_original))
     assigned[order[labels[order].argsort(kind="stable")]] = np.arange(len(order)) % folds
     return assigned[originals]
+
+
+def count_rows(X: Any) -> int:
+    if isinstance(X, Mapping):
+        return len(next(iter(X.values())))
+    return int(X.shape[0]) if hasattr(X, "shape") else len(X)
 
 
 def take_rows(X: Any, rows: Array) -> Any:
