@@ -29,7 +29,7 @@ def evaluate(
     no_combinations: bool,
     **options: Any,
 ) -> None:
-    """Measure accuracy on rows that the model has not seen."""
+    """Measure accuracy, or F1 if rows have several labels, on rows that the model has not seen."""
     if sum(choice is not None for choice in (model_path, folds, newest)) > 1:
         raise click.UsageError("Choose one of --model, --folds and --newest.")
     if model_path and (options["ignore"] or options["column"] or priors or no_combinations):
@@ -37,7 +37,6 @@ def evaluate(
             "A model is settled, so --ignore, --column, --priors and --no-combinations do not go with --model."
         )
     from sweetbay.evaluation import of_files
-    from sweetbay.model.model import Settings
 
     model = reading.load_model(model_path) if model_path else None
     if report:
@@ -47,7 +46,7 @@ def evaluate(
     if model:
         result = of_files.test_model(model, batches)
     else:
-        everything, settings = list(batches), Settings(reader.roles.given, priors, combinations=not no_combinations)
+        everything, settings = list(batches), reading.settings_for(reader, priors, no_combinations)
         with progress("Evaluating", lambda: 1 if newest else folds or 5) as advance:
             result = of_files.refit_and_test(reader, everything, folds or 5, newest, settings, advance)
     reading.say_what_was_read(reader)

@@ -11,7 +11,7 @@ from sweetbay.cli.output import counted, progress, say
 if TYPE_CHECKING:
     from sweetbay.files.reader import FileRows, Reader
     from sweetbay.files.source import Source
-    from sweetbay.model.model import Model
+    from sweetbay.model.model import Model, Settings
 
 PATH = click.Path(path_type=Path)
 _MOST_NOTES = 50
@@ -80,11 +80,7 @@ def open_data(
     label, weight = options.pop("label", None), options.pop("weight", None)
     split_labels, keeps_unlabelled = options.pop("split_labels", None), options.pop("keeps_unlabelled", False)
     options["decimal"] = {"point": ".", "comma": ","}.get(options["decimal"])
-    trained = (
-        Trained(model.counts.schema, model.counts.classes, model.notes, getattr(model, "several_labels", False))
-        if model
-        else None
-    )
+    trained = Trained(model.counts.schema, model.classes, model.notes, model.several_labels) if model else None
     if isinstance(data, Source):
         data.options = Options(**options)
         return Reader([data], labelled, trained=trained)
@@ -96,6 +92,16 @@ def open_data(
         reader.settle()
     reader.on_progress = lambda _: None
     return reader
+
+
+def settings_for(reader: "Reader", priors: str | None, no_combinations: bool) -> "Settings":
+    """Of a new model of the reader's rows."""
+    from sweetbay.model.model import Settings
+
+    if priors and reader.several_labels:
+        raise click.UsageError("--priors is for one label a row, and these rows can have several. Leave it out.")
+    combinations = not (no_combinations or reader.several_labels)
+    return Settings(reader.roles.given, priors, combinations=combinations, several_labels=reader.several_labels)
 
 
 def with_progress(reader: "Reader", work: str) -> Iterator["FileRows"]:

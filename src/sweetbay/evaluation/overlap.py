@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from sweetbay.columns.label_sets import as_label_sets
 from sweetbay.columns.labels import encode_labels
 from sweetbay.columns.tables import Table, as_table
 from sweetbay.model.counts import Counts
@@ -31,14 +32,20 @@ class Overlap:
     def add(self, examples: Examples) -> None:
         if self._model is None:
             return
-        table, (classes, labels) = as_table(examples.X), encode_labels(examples.y)
-        self._class_rows.update(dict(zip(classes.tolist(), np.bincount(labels).tolist(), strict=True)))
+        if self._model.several_labels:
+            sets = as_label_sets(examples.y)
+            classes, labels, y = sets.classes, sets.labels, sets.as_arrow()
+        else:
+            classes, labels = encode_labels(examples.y)
+            y = classes[labels]
+        table, sizes = as_table(examples.X), np.bincount(labels, minlength=len(classes))
+        self._class_rows.update(dict(zip(classes.tolist(), sizes.tolist(), strict=True)))
         some = slice(None, None, -(-table.rows // _ROWS_TO_CHECK))
-        spread = Table(table.spread(_ROWS_TO_CHECK), len(labels[some]), table.named, table.sparse)
+        spread = Table(table.spread(_ROWS_TO_CHECK), len(y[some]), table.named, table.sparse)
         # The least weight that a row can have asks only whether its terms and values are there.
         least = np.finfo(float).tiny
         with self._model.lock:
-            counts, batch = self._model.counted_apart(Examples(spread, classes[labels[some]], least))
+            counts, batch = self._model.counted_apart(Examples(spread, y[some], least))
             self._covered = self._covered and not any(self._model.counts.lacks_values(counts.snapshot()))
             found = [view.recognises(batch.cells) for view in self._model.counts.views.values()]
         self._recognised += int(np.any([rows for rows in found if rows is not None], axis=0).sum())
@@ -54,6 +61,7 @@ class Overlap:
         return "a test set"
 
     def _is_convincing(self, counts: Counts) -> bool:
-        is_whole = self._class_rows == Counter(dict(zip(counts.classes.tolist(), counts.rows.tolist(), strict=True)))
-        unseen_a_row = 0 if counts.pruned else sum(v.rare_values() for v in counts.views.values()) / counts.rows.sum()
+        labels, sizes = counts.classes[counts.of_labels], counts.rows[counts.of_labels]
+        is_whole = self._class_rows == Counter(dict(zip(labels.tolist(), sizes.tolist(), strict=True)))
+        unseen_a_row = 0 if counts.pruned else sum(v.rare_values() for v in counts.views.values()) / counts.row_count
         return is_whole or min(unseen_a_row, 1) * self._checked >= _CONVINCING

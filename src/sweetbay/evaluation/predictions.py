@@ -118,11 +118,8 @@ def _chosen(model: Any, X: Any, probabilities: Array | None, labels: Array) -> A
 
 def _describe(model: Any, X: Any, i: int, label: Any = None) -> tuple[str, Explanation | None]:
     """Row i as text, and why it gets its class or that label."""
-    row, explanation = take_rows(X, np.array([i])), None
-    if own_model(model):
-        explanation = model.explain(row) if label is None else model.explain(row, label)
-    elif label is None and hasattr(model, "explain"):
-        explanation = model.explain(row)
+    row = take_rows(X, np.array([i]))
+    explanation = model.explain(row) if label is None and hasattr(model, "explain") else None
     if not isinstance(explanation, Explanation):
         return _content(row), None
     return _content(explanation.cells), explanation
