@@ -205,3 +205,14 @@ def test_predicted_lists_read_back(suffix, separator):
 def test_joining_loses_nothing(lists, separator):
     found = mentions_in(joined_labels(pa.array(lists), separator), LabelSyntax(separator, any_json=True))
     assert [[found.labels[code] for code in found.codes[found.rows == row]] for row in range(len(lists))] == lists
+
+
+def test_an_input_column_may_have_lists_in_one_file_and_strings_in_the_next():
+    paths = [saved("1.jsonl", [["a", "b"], []]), saved("2.jsonl", ["c"])]
+    assert read("*.jsonl")["label"].to_pylist() == ['["a", "b"]', "[]", "c"]
+    reader = Reader(sources_at(paths, Options()), True, "text")
+    tables = [rows.table for rows in reader]
+    assert reader.schema["label"].counts
+    with Path("out.parquet").open("wb") as file:
+        writer_for(Path("out.parquet"))(tables, file, {})
+    assert pq.read_table("out.parquet")["label"].to_pylist() == ['["a", "b"]', "[]", "c"]

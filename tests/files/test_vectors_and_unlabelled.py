@@ -69,3 +69,11 @@ def test_a_file_of_unlabelled_rows_needs_no_label_column(tmp_path, order):
     assert (reader.rows, reader.unlabelled) == (2, 3)
     with pytest.raises(ValueError, match="no column 'label'"):
         list(keeping(pool, label="label"))
+
+
+@pytest.mark.parametrize(("name", "header"), [("pool.txt", ""), ("pool.csv", "Review\n")])
+def test_unlabelled_texts_may_come_as_bare_lines(tmp_path, name, header):
+    texts = ["fine, I think", "awful, sadly", "dull, dull"]
+    (tmp_path / "a.csv").write_text("review,label\ngood film,1\nbad film,0\n")
+    (tmp_path / name).write_text(header + "\n".join(texts) + "\n")
+    assert list(keeping(tmp_path / "a.csv", tmp_path / name))[1].unlabelled["review"].to_pylist() == texts

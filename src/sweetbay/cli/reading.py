@@ -126,8 +126,12 @@ def check_target(target: Path, *inputs: Path) -> None:
 
 def say_what_was_read(reader: "Reader") -> None:
     for source in reader.sources[:5]:
-        facts = [source.format, source.encoding or ("ASCII" if not source.format.startswith(("Parq", "sheet")) else "")]
-        say(f"Read {source.name}: {', '.join(filter(None, [*facts, 'no header' * (not source.named)]))}.")
+        facts = [source.format]
+        if not (source.is_sheet or source.format == "Parquet"):
+            facts.append(source.encoding or "ASCII")
+        if not source.named:
+            facts.append("no header")
+        say(f"Read {source.name}: {', '.join(facts)}.")
     if len(reader.sources) > 5:
         say(f"Read {counted(len(reader.sources) - 5, 'more file')}.")
     say_remarks(reader)
@@ -135,7 +139,7 @@ def say_what_was_read(reader: "Reader") -> None:
         among = f"{counted(words.cells, 'word')} among its {reader.schema[name].kind}s"
         say(f"Note: column {name!r} has {among}, such as {words}. Each counts as a category.")
     if reader.labelled:
-        hint = " (a guess; --label chooses another)" * reader.guessed_label
+        hint = " (a guess; --label chooses another)" if reader.guessed_label else ""
         say(f"{counted(reader.rows, 'row')}. The label is {reader.roles.label!r}{hint}.")
         if reader.empty_lists:
             say(f"A row can have several labels. Those with none ({reader.empty_lists:,}) count against every label.")
@@ -148,7 +152,7 @@ def say_what_was_read(reader: "Reader") -> None:
         if reader.unlabelled and not reader.keeps_unlabelled:
             say(f"Skipped {counted(reader.unlabelled, 'row')} with no label.")
         if merged := [f"{spelling!r} as {label!r}" for spelling, label in reader.labels.classes.merged.items()]:
-            say(f"Read the labels {', '.join(merged[:5])}{', ...' * (len(merged) > 5)}.")
+            say(f"Read the labels {', '.join(merged[:5])}{', ...' if len(merged) > 5 else ''}.")
 
 
 def say_remarks(reader: "Reader") -> None:

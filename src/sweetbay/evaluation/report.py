@@ -15,6 +15,7 @@ from sweetbay.storage import FilePath
 from sweetbay.terminal import amount, printable
 
 _MOST_CLASSES_IN_MATRIX = 150
+_CELL_SIDES = {6: 52, 22: 34, 40: 22, _MOST_CLASSES_IN_MATRIX: 13}  # In pixels, for up to so many classes.
 _MOST_CHARACTERS = 900  # Of a mistaken text.
 _MOST_CELLS = 12  # Of a mistaken row.
 _FRAME_STYLE = "width:100%;height:720px;border:0;resize:vertical"
@@ -72,7 +73,7 @@ def _confusion_matrix(counts: Array, classes: list[Any]) -> dict[str, Any]:
         }
         for a, b in zip(*part.nonzero(), strict=True)
     ]
-    size = 52 if len(shown) <= 6 else 34 if len(shown) <= 22 else 13 if len(shown) > 40 else 22
+    size = next(side for most_classes, side in _CELL_SIDES.items() if len(shown) <= most_classes)
     font = 13 if size > 30 else 10
     widest = max(sum(1.0 if ord(character) > 0x2E80 else 0.6 for character in name) for name in names)
     return {"names": names, "cells": cells, "size": size, "font": font, "margin": round(widest * font) + 14}
@@ -85,7 +86,8 @@ def _accuracy_curve(cutoffs: Sequence[Cutoff]) -> dict[str, Any]:
         if cutoff.accuracy is not None and (not points or points[-1].answered - cutoff.answered > 0.002):
             points.append(cutoff)
     lowest = min((point.accuracy or 0 for point in points), default=0)
-    return {"points": points, "floor": max(1 - max(math.ceil((1 - lowest) * 20 + 0.2), 1) / 20, 0)}
+    floor = math.floor((lowest - 0.01) * 20) / 20  # The axis starts at a multiple of 5%, clear of the lowest point.
+    return {"points": points, "floor": max(floor, 0)}
 
 
 def _excerpts(why: Explanation) -> list[tuple[str, list[tuple[str, float]]]]:
@@ -103,12 +105,17 @@ def _excerpts(why: Explanation) -> list[tuple[str, list[tuple[str, float]]]]:
 
 
 def _densest(stretches: list[tuple[str, float]]) -> list[tuple[str, float]]:
+    """The window of at most `_MOST_CHARACTERS` whose squared shades have the greatest sum."""
     stretches = [(text if len(text) < 300 else f"{text[:140]} … {text[-140:]}", level) for text, level in stretches]
-    start, length, evidence, best = 0, 0, 0.0, (-1.0, 0, 0)
+    start, length, evidence = 0, 0, 0.0
+    best, best_evidence = slice(0, 0), -1.0
     for stop, (text, level) in enumerate(stretches, 1):
         length, evidence = length + len(text), evidence + level**2
         while length > _MOST_CHARACTERS:
-            length, evidence, start = length - len(stretches[start][0]), evidence - stretches[start][1] ** 2, start + 1
-        if evidence > best[0] + 1e-9 or start == best[1]:
-            best = evidence, start, stop
-    return [("… ", 0.0)] * (best[1] > 0) + stretches[best[1] : best[2]] + [(" …", 0.0)] * (best[2] < len(stretches))
+            dropped, its_level = stretches[start]
+            length, evidence, start = length - len(dropped), evidence - its_level**2, start + 1
+        if evidence > best_evidence + 1e-9 or start == best.start:  # The best window grows while it can.
+            best, best_evidence = slice(start, stop), evidence
+    before = [("… ", 0.0)] if best.start else []
+    after = [(" …", 0.0)] if best.stop < len(stretches) else []
+    return before + stretches[best] + after

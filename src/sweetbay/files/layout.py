@@ -14,7 +14,7 @@ ROWS_TO_LOOK_AT, COLUMNS_TO_LOOK_AT = 1000, 100
 _ROWS_FOR_HEADER = 250
 _MOST_TITLE_ROWS, _MOST_EXTRA_HEADERS = 30, 3
 _USUAL_NAMES = {"text", "label", "class", "target", "id", "category", "sentiment"}
-_FIGURE = re.compile(
+_NUMERIC = re.compile(
     r"(?i)\W{0,3}\d[\d\W]*(e[-+]?\d+|t[\d:.+-]+z?|[a-z]{3}[\W\d]+)?( ?[ap]m)?( ?(gmt|utc)[-+\d:]*| [cd]r)?"
 )
 _UNIT = re.compile(r"[(\[]\D+[)\]]|[^\w\s]|\D{1,3}")
@@ -29,13 +29,16 @@ class Layout(NamedTuple):
     names: list[str]
 
 
-def is_figure(cell: str) -> bool:
-    """Whether it looks like a number or a date, at a glance."""
-    return bool(_FIGURE.fullmatch(cell[:100]))
+def looks_numeric(cell: str) -> bool:
+    """Whether it is digits and signs, as in a number, a date, a time or a phone number.
+
+    That sets data apart from a heading. `inference.likely_figures` cannot, as it lets `Q1` and `2020 sales` through.
+    """
+    return bool(_NUMERIC.fullmatch(cell[:100]))
 
 
-def are_mostly_figures(cells: list[str]) -> bool:
-    return bool(cells) and sum(map(is_figure, cells)) >= 0.8 * len(cells)
+def look_mostly_numeric(cells: list[str]) -> bool:
+    return bool(cells) and sum(map(looks_numeric, cells)) >= 0.8 * len(cells)
 
 
 def find_layout(source: Source, rows: Sequence[Row]) -> Layout:
@@ -53,7 +56,11 @@ def find_layout(source: Source, rows: Sequence[Row]) -> Layout:
     usual = median_high([count for count in filled if count][-200:])
     tops = [i for i, count in enumerate(filled) if count > usual / 2][:_MOST_TITLE_ROWS]
     for i in tops[1:]:  # Details of an account or an export may have a few cells each.
-        if filled[i] > 2 * max(filled[:i]) and not any(map(is_figure, grid[i])) and source.options.header is not False:
+        if (
+            filled[i] > 2 * max(filled[:i])
+            and not any(map(looks_numeric, grid[i]))
+            and source.options.header is not False
+        ):
             tops = tops[tops.index(i) :]
     header = _header(source, grid, tops)
     first = skip = tops[0] if header is None else header
@@ -98,15 +105,15 @@ def _extra_headers(header: Row, below: list[list[str]]) -> int:
 def _is_unlike_data(row: Row, header: Row, data: list[list[str]]) -> bool:
     """No cell fits its column, and at least two clearly do not. One word among numbers is still data."""
     filled = [(j, cell) for j, cell in enumerate(row[:COLUMNS_TO_LOOK_AT]) if not is_no_value(cell)]
-    if filled and all(_UNIT.fullmatch(cell) and are_mostly_figures(_column(data, j)) for j, cell in filled):
+    if filled and all(_UNIT.fullmatch(cell) and look_mostly_numeric(_column(data, j)) for j, cell in filled):
         return True
     signs = 0
     for j, cell in filled:
         column = _column(data, j)
-        if cell in column or is_figure(cell) or (any(map(str.isdigit, cell)) and len(cell) < 5):
+        if cell in column or looks_numeric(cell) or (any(map(str.isdigit, cell)) and len(cell) < 5):
             return False
         is_name = j < len(header) and re.sub(r"[\W_]", "", cell) == re.sub(r"[\W_]", "", header[j])
-        signs += is_name or are_mostly_figures(column) or 0 < len(set(column)) <= len(column) / 10
+        signs += is_name or look_mostly_numeric(column) or 0 < len(set(column)) <= len(column) / 10
     return signs >= 2
 
 
@@ -167,8 +174,8 @@ def _header_likeness(row: Row, below: list[list[str]]) -> float:
             score -= 1
         elif not column or cell in years:
             continue
-        elif are_mostly_figures(column):
-            score += -1 if is_figure(cell) else 1
+        elif look_mostly_numeric(column):
+            score += -1 if looks_numeric(cell) else 1
         elif len(set(column)) <= len(column) / 3:
             score += 1 if len(set(column)) <= len(column) / 10 else 0.5
         elif (length := median(map(len, column))) >= 20:

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from sweetbay.columns import strings
 from sweetbay.columns.sameness import folded
 from sweetbay.compute.kernel import Array
-from sweetbay.files.layout import COLUMNS_TO_LOOK_AT, Row, are_mostly_figures, is_figure
+from sweetbay.files.layout import COLUMNS_TO_LOOK_AT, Row, look_mostly_numeric, looks_numeric
 from sweetbay.files.source import Batches, Source
 
 ROWS_ABOVE_FOOTER = 200  # A footer is told by how it differs from so many rows.
@@ -68,7 +68,7 @@ def set_footer(source: Source, footer: pa.Table) -> None:
     if len(footer):
         source.footer = footer
         cells = [str(cell) for cell in footer[:1].to_pylist()[0].values() if cell is not None and str(cell).strip()]
-        first = min(cells, key=is_figure)
+        first = min(cells, key=looks_numeric)
         source.remarks.append(f"rows of totals or notes at the end, which are no data: {len(footer)} ({first!r:.40})")
 
 
@@ -98,11 +98,11 @@ def _is_footer(grid: list[list[str]], row: int, above: list[int], below: list[in
     cells = [(j, cell) for j, cell in enumerate(grid[row]) if cell]
     if not cells or len(grid[row]) == 1:
         return False
-    column, first = next(((j, cell) for j, cell in cells if not is_figure(cell)), cells[0])
+    column, first = next(((j, cell) for j, cell in cells if not looks_numeric(cell)), cells[0])
     values = Counter(grid[i][column] for i in above if grid[i][column])
     if first in values:  # It is a value like any other, such as a class named Total.
         return False
-    others_are_figures = all(is_figure(cell) for j, cell in cells if j != column)
+    others_are_figures = all(looks_numeric(cell) for j, cell in cells if j != column)
     sizes, name = [sum(map(bool, grid[i])) for i in above], folded(first[:200])
     is_entry = len(cells) >= median(sizes) and any(_DATE.search(cell) for _, cell in cells)  # As at a shop named Total.
     if others_are_figures and (_BALANCE.fullmatch(name) or (_TOTAL.fullmatch(name) and not is_entry)):
@@ -111,13 +111,15 @@ def _is_footer(grid: list[list[str]], row: int, above: list[int], below: list[in
         return True
     if len(cells) > median(sizes) / 2:
         return False
-    if is_figure(first) and not grid[row][0] and len(cells) < min(sizes) - 1 and len(above) >= 10:  # Sums alone.
+    if looks_numeric(first) and not grid[row][0] and len(cells) < min(sizes) - 1 and len(above) >= 10:  # Sums alone.
         return True
     gaps = [i for i in range(row) if not any(grid[i])]
     is_set_apart = bool(gaps) and row - gaps[-1] + len(below) <= _MOST_FOOTER_ROWS and len(gaps) <= 2 + len(above) / 10
     if is_set_apart and all(sum(map(bool, grid[i])) <= len(grid[i]) / 2 for i in range(gaps[-1], row)):
         return True
-    is_out_of_place = not is_figure(first) and len(first.split()) > 1 and are_mostly_figures(list(values.elements()))
+    is_out_of_place = (
+        not looks_numeric(first) and len(first.split()) > 1 and look_mostly_numeric(list(values.elements()))
+    )
     return others_are_figures and (is_out_of_place or bool(_NOTE.match(name)))
 
 

@@ -23,12 +23,14 @@ from sweetbay.files import replay as limits
 from sweetbay.files.column_roles import ColumnRoles
 from sweetbay.files.label_column import SEPARATOR_NOTE, LabelColumn
 from sweetbay.files.label_guess import named_like_a_label, obvious_label
+from sweetbay.files.label_lists import is_list
 from sweetbay.files.naming import find_column
 from sweetbay.files.paths import files_in
 from sweetbay.files.replay import RawBatch, Replay
 from sweetbay.files.source import Source, Trained
 
 _WEIGHTS = "\x1fweights"  # The column of weights is read as numbers under this name, and ignored under its own.
+_STRINGS = pa.string(), pa.large_string()
 
 
 class FileRows(NamedTuple):
@@ -160,12 +162,20 @@ class Reader:
                 source.options, known_columns=tuple(known), one_column=len(kinds) == 1, one_text=kinds == [TEXT]
             )
 
+    def _expect_bare_texts(self, source: Source) -> None:
+        """After files with a label and one more column, unlabelled rows may come as a text a line."""
+        names = self.roles.names
+        is_unread, has_one_input = not source.format, len(names) == 2 and self.roles.label in names
+        if self.keeps_unlabelled and is_unread and has_one_input and self.sources[0].named:
+            source.options = replace(source.options, known_columns=tuple(names), one_column=True, one_text=True)
+
     def _preview(self) -> Iterator[tuple[Source, RawBatch]]:
         """Each source's batches, as far as they can settle anything."""
         needs_cells = self.labelled or not self._trained or any(spec.is_figure for spec in self.schema.values())
         room = limits.MOST_KEPT_BYTES
         for replay in self._replays:
             source = replay.source
+            self._expect_bare_texts(source)
             for batch in replay.preview(room):
                 self.on_progress(batch.file_bytes)
                 yield source, batch
@@ -200,6 +210,7 @@ class Reader:
         weights = {_WEIGHTS: columns[self.roles.weight]} if self.labelled and self.roles.weight in columns else {}
         if self._trained:
             columns = {name: columns[name] for name, spec in self.schema.items() if spec.is_figure and name in columns}
+        columns = {name: _comparable(cells) for name, cells in columns.items()}
         numbers = batch.first_row + 1 + rows
         if len(rows) == len(batch.table):
             batch.parsed = survey.add(columns | weights, source, numbers)
@@ -217,7 +228,9 @@ class Reader:
 
     def _converter(self, survey: Survey, source: Source, inferred: Collection[str]) -> Converter:
         # Semicolons hint at decimal commas. And a model should not start from a guess at what `1,200` means.
-        doubtful = ".," if source.separator == ";" else "" if self._trained else ","
+        doubtful = "" if self._trained else ","
+        if source.separator == ";":
+            doubtful = ".,"
         hints = Hints(source.options.decimal, source.options.day_first, doubtful, is_file=True)
         schema = self.schema | {_WEIGHTS: Spec(NUMBER)}
         with source.named_in_errors():
@@ -266,3 +279,8 @@ class Reader:
                 f", row {positions[row] + 1:,}: the weight in {self.roles.weight!r} is {fault}. It must be 0 or more."
             )
         return weights
+
+
+def _comparable(cells: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:
+    """Lists of strings as their JSON, since another batch may have plain strings in that column."""
+    return strings.as_strings(cells) if is_list(cells.type) and cells.type.value_type in _STRINGS else cells

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from sweetbay.columns.conversion import has_words, values_and_words, with_words
 from sweetbay.columns.spec import NUMBER
+from sweetbay.columns.strings import as_strings
 from sweetbay.columns.tables import joined, to_arrow
 from sweetbay.compute.kernel import Array
 from sweetbay.files.paths import expand, sources_at
@@ -63,7 +64,7 @@ def join_tables(tables: list[pa.Table]) -> pa.Table:
 
 def _joined_columns(tables: list[pa.Table]) -> dict[str, Any]:
     """The last table has every column."""
-    if len(tables) == 1 or all(table.schema == tables[0].schema for table in tables):
+    if all(table.schema == tables[0].schema for table in tables):
         whole = pa.concat_tables(tables) if len(tables) > 1 else tables[0]
         return dict(zip(whole.column_names, whole.columns, strict=True))
     parts = [dict(zip(table.column_names, table.columns, strict=True)) for table in tables]
@@ -74,11 +75,14 @@ def _joined_columns(tables: list[pa.Table]) -> dict[str, Any]:
 
 
 def _joined(parts: list[Any]) -> Any:
-    if not any(map(has_words, parts)):
+    if any(map(has_words, parts)):
+        values, words = zip(*map(values_and_words, parts), strict=True)
+        words = tuple(pa.nulls(len(v)) if w is None else w for v, w in zip(values, words, strict=True))
+        return with_words(to_arrow(joined(values)), to_arrow(joined(words)))
+    try:
         return joined(parts)
-    values, words = zip(*map(values_and_words, parts), strict=True)
-    words = tuple(pa.nulls(len(v)) if w is None else w for v, w in zip(values, words, strict=True))
-    return with_words(to_arrow(joined(values)), to_arrow(joined(words)))
+    except pa.ArrowNotImplementedError:  # Lists beside other cells.
+        return joined(list(map(as_strings, parts)))
 
 
 def _as_integers_if_whole(column: Any) -> Any:

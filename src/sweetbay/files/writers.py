@@ -21,10 +21,11 @@ import pyarrow.compute as pc
 
 from sweetbay.columns.documents import arrow_texts
 from sweetbay.columns.strings import as_json, as_objects, changed, is_string, plain
-from sweetbay.columns.tables import joined, to_arrow
+from sweetbay.columns.tables import to_arrow
 from sweetbay.files.formula_guard import guarded
 from sweetbay.files.label_lists import are_label_lists, joined_labels
 from sweetbay.files.source import RECORD, distinct_names
+from sweetbay.files.whole import join_tables
 from sweetbay.terminal import printable, safe_json
 
 Writer = Callable[[Iterable[pa.Table], BinaryIO, Mapping[str, str]], None]
@@ -169,7 +170,7 @@ def _write_parquet(tables: Iterable[pa.Table], file: BinaryIO, headings: Mapping
     writer, tables = None, _with_one_header(tables)
     first = list(islice(tables, 2))
     if len(first) == 2 and first[0].schema != first[1].schema:  # As when a sheet's footer has words among dates.
-        first = [pa.table({name: joined([table[name] for table in first]) for name in first[0].column_names})]
+        first = [join_tables(first)]
     try:
         for table in chain(first, tables):
             schema = pa.schema([f.with_type(_FOR_NO_TYPE.get(f.type, f.type)) for f in table.schema])
