@@ -81,6 +81,17 @@ def test_joined_labels_need_a_choice_once(sweetbay):
     assert "New classes: 'bugs,billing'" in sweetbay("learn model b.csv -o model").err
 
 
+@pytest.mark.parametrize("kind", ["text", "category"])
+def test_lists_as_an_input_are_read_as_their_json(sweetbay, kind):
+    frame = tickets(100, 0).rename(columns={"label": "tags"}).drop(columns="text")
+    frame.assign(label=frame["tags"].map(len) > 1).to_json("a.jsonl", orient="records", lines=True)
+    sweetbay(f"train a.jsonl --column tags={kind} -o model")
+    sweetbay("predict model a.jsonl -o out.csv")
+    out = pd.read_csv("out.csv")
+    assert out["tags"].map(json.loads).tolist() == frame["tags"].tolist()
+    assert (out["prediction"] == out["label"]).mean() > 0.9
+
+
 def test_what_does_not_go_with_several_labels(trained):
     tickets(20, 0).to_parquet("a.parquet")
     assert "--priors is for one label a row" in trained("evaluate a.parquet --priors uniform", status=2).err

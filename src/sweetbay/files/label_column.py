@@ -140,13 +140,14 @@ class LabelColumn:
         """Refuse `bug,ui` beside `bug` and `ui`. Where the signs are weaker, only remark on it."""
         known = set(map(class_key, self._whole))
         alone, remarks = keys | known, []
+        verb = "train with" if self._trained and not self.several else "pass"
         for separator in _LIKELY_SEPARATORS + _POSSIBLE_SEPARATORS:
             parts = {key: set(map(class_key, key.split(separator))) - {""} for key in keys - known if separator in key}
             joined = sorted(key for key in parts if len(parts[key]) > 1)
             all_alone = [key for key in joined if parts[key] <= alone]
             some_alone = [key for key in joined if parts[key] & alone]
             is_likely = separator in _LIKELY_SEPARATORS
-            way_out = f"If so, {'train with' if self._trained else 'pass'} --split-labels {separator!r}"
+            way_out = f"If so, {verb} --split-labels {separator!r}"
             if is_likely and all_alone:
                 raise source.error(
                     f" has the label {all_alone[0]!r:.80}, whose parts are labels too. Can a row have several? "
