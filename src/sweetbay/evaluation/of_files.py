@@ -37,8 +37,8 @@ class _Judged:
     def predict_proba(self, X: Any) -> Array:
         return self._model.probabilities(X)
 
-    def explain(self, row: Any, *label: Any) -> Explanation:
-        return explaining.explain(self._model, row, *label)
+    def explain(self, row: Any) -> Explanation:
+        return explaining.explain(self._model, row)
 
     def top_features(self, count: int) -> dict[Any, list[str]]:
         return explaining.top_features(self._model, count)

@@ -117,7 +117,7 @@ def _chosen(model: Any, X: Any, probabilities: Array | None, labels: Array) -> A
 
 
 def _describe(model: Any, X: Any, i: int, label: Any = None) -> tuple[str, Explanation | None]:
-    """Row i as text, and why it gets its class or that label."""
+    """Row i as text, and why it gets its class. A mistake in one `label` of several has no explanation."""
     row = take_rows(X, np.array([i]))
     explanation = model.explain(row) if label is None and hasattr(model, "explain") else None
     if not isinstance(explanation, Explanation):
