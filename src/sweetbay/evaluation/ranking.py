@@ -75,7 +75,7 @@ class Rankings:
         rows = np.concatenate([part.rows for part in self._parts])
         weights = np.concatenate([part.weights for part in self._parts])
         members, numbers = np.concatenate([part.members for part in self._parts], axis=1)
-        members, rankings = rows.searchsorted(members), {}
+        members, rankings = np.asarray(rows.searchsorted(members)), {}
         for label, number in self._numbers.items():
             is_member = np.zeros(len(rows), bool)
             is_member[members[numbers == number]] = True
