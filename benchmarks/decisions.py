@@ -24,7 +24,9 @@ SVM_CUTOFF = -0.3  # It suits these test sets better than 0 does.
 def label_set(name):
     table = pd.read_parquet(DATA / "several-labels" / f"{name}.parquet")
     train, test = (table[table["split"] == part] for part in ("train", "test"))
-    return Split(list(train["text"]), list(map(list, train["labels"])), list(test["text"]), list(map(list, test["labels"])))
+    return Split(
+        list(train["text"]), list(map(list, train["labels"])), list(test["text"]), list(map(list, test["labels"]))
+    )
 
 
 def ours_on(data):
@@ -74,7 +76,9 @@ def timed(work):
 
 
 def several_labels():
-    heading("Several labels: micro F1, macro F1, and the time to fit and predict", "set", "Sweetbay", "SVMs", "fastText")
+    heading(
+        "Several labels: micro F1, macro F1, and the time to fit and predict", "set", "Sweetbay", "SVMs", "fastText"
+    )
     for name in ("reuters90", "cooking"):
         data = label_set(name)
         ours = medians(lambda data=data: ours_on(data), lambda: None)[0]
@@ -122,13 +126,21 @@ def limits():
 
 
 def off_topic(names=("clinc150", "hint3-curekart"), **parameters):
-    heading("Off-topic messages, with none learned: AUC", "set", "familiarity", "top probability", "flagged: off-topic, others, %")
+    heading(
+        "Off-topic messages, with none learned: AUC",
+        "set",
+        "familiarity",
+        "top probability",
+        "flagged: off-topic, others, %",
+    )
     for name in names:
         table = pd.read_parquet(DATA / "off-topic" / f"{name}.parquet")
         train, test = table[(table["split"] == "train") & (table["label"] != "oos")], table[table["split"] == "test"]
         model, is_known = Classifier(**parameters).fit(list(train["text"]), train["label"]), test["label"] != "oos"
         familiarity = model.familiarity(list(test["text"]))
         model._model.blend, model._model._predictor = model._model.blend._replace(yardstick=None), None
-        aucs = [100 * roc_auc_score(is_known, own) for own in (familiarity, model.predict_proba(list(test["text"])).max(1))]
+        aucs = [
+            100 * roc_auc_score(is_known, own) for own in (familiarity, model.predict_proba(list(test["text"])).max(1))
+        ]
         flagged = [100 * np.mean(familiarity[chosen] < 0.05) for chosen in (~is_known, is_known)]
         row(name, *(f"{auc:.1f}" for auc in aucs), "{:.0f}, {:.0f}".format(*flagged))

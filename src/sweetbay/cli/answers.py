@@ -24,7 +24,7 @@ class Answerer:
     with_familiarity: bool
     reason_count: int
     separator: str | None  # What joins the items of a list, unless the output's format has lists.
-    tally: Counter[str] = field(default_factory=Counter)  # Of the rows, those unfamiliar and those held back.
+    tally: Counter[str] = field(default_factory=Counter)  # Of the rows so far, by what became of them.
 
     def answer(self, raw: "pa.Table", table: "pa.Table | None") -> "pa.Table":
         """`raw` with the answers to `table`. The rows of a footer have no `table`, and get empty answers."""
@@ -50,6 +50,7 @@ class Answerer:
             columns["reasons"] = reasons.column(
                 self.model, table, columns["prediction"], self.reason_count, not self.separator
             )
+        self.tally.update(written=len(raw))
         if table is not None:
             held_back, unfamiliar = columns["prediction"].null_count, int(np.sum(familiarity < UNFAMILIAR))
             self.tally.update(rows=len(raw), held_back=held_back, unfamiliar=unfamiliar)

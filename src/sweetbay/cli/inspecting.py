@@ -51,7 +51,9 @@ def _row_ranges(_: click.Context, __: click.Parameter, choices: tuple[str, ...])
 @click.option("--of", "wanted", metavar="LABEL", help="Explain this label, and not the most probable one.")
 @reading.file_options
 @reading.json_option
-def explain(model_path: Path, subject: str, ranges: list[tuple[int, float]], wanted: str | None, as_json: bool, **options: Any) -> None:
+def explain(
+    model_path: Path, subject: str, ranges: list[tuple[int, float]], wanted: str | None, as_json: bool, **options: Any
+) -> None:
     """Show which words and cells lead to a label. With several rows, --json prints a line for each."""
     import os
 
@@ -91,7 +93,9 @@ def _explained_rows(
         chosen = np.flatnonzero(np.any([(first <= rows) & (rows <= last) for first, last in ranges], axis=0))
         for start in range(0, len(chosen), EXPLAINED_AT_ONCE):
             some = chosen[start : start + EXPLAINED_AT_ONCE]
-            found = explain_table(model, as_table(batch.table.take(some)), unread, None if label is None else [label] * len(some))
+            found = explain_table(
+                model, as_table(batch.table.take(some)), unread, None if label is None else [label] * len(some)
+            )
             yield from zip(rows[some].tolist(), found, strict=True)
         if all(last <= reader.rows for _, last in ranges):
             break

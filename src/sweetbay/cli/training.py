@@ -37,13 +37,13 @@ def train(
     folder with a subfolder of texts for each class.
     """
     from sweetbay.model import model_file
-    from sweetbay.model.model import Model, Settings
+    from sweetbay.model.model import Model
     from sweetbay.model.settling import Examples, Repeatable
     from sweetbay.model.views.pruning import MAX_TERMS
 
     reading.check_target(output, *data)
     reader = reading.open_data(data, labelled=True, **options)
-    settings = Settings(reader.roles.given, priors, max_terms=max_terms or MAX_TERMS, combinations=not no_combinations)
+    settings = reading.settings_for(reader, priors, no_combinations)._replace(max_terms=max_terms or MAX_TERMS)
     model = Model(settings, reader.schema)
 
     def read() -> Iterator[Examples]:

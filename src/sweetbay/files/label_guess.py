@@ -8,7 +8,8 @@ from itertools import chain
 import pyarrow as pa
 
 from sweetbay.columns.sameness import NO_LABEL, folded
-from sweetbay.columns.strings import as_strings, plain
+from sweetbay.columns.strings import as_strings, is_string, plain
+from sweetbay.files.label_lists import is_list
 from sweetbay.files.labels import class_key
 from sweetbay.files.source import Source
 from sweetbay.terminal import listed
@@ -26,9 +27,8 @@ def obvious_label(source: Source, tables: Iterable[pa.Table]) -> str:
     tables = iter(tables)
     if (first := next(tables, None)) is None:
         raise source.error(" has no rows.")
-    for usual in _LABEL_NAMES:
-        if len(named := [name for name in first.column_names if folded(name) in usual]) == 1:
-            return named[0]
+    if named := named_like_a_label(first.column_names):
+        return named
     values: dict[str, Counter[str] | None] = {}  # None for a column that has too many.
     rows = 0
     for table in chain([first], tables):
@@ -43,7 +43,16 @@ def obvious_label(source: Source, tables: Iterable[pa.Table]) -> str:
     return candidates[0]
 
 
+def named_like_a_label(names: list[str]) -> str | None:
+    for usual in _LABEL_NAMES:
+        if len(named := [name for name in names if folded(name) in usual]) == 1:
+            return named[0]
+    return None
+
+
 def _with_values(counts: Counter[str], column: pa.Array) -> Counter[str] | None:
+    if is_list(column.type) and is_string(items := column.flatten()):
+        column = plain(items)
     if pa.types.is_nested(column.type) or pa.types.is_temporal(column.type):
         return None
     if column.null_count == len(column):

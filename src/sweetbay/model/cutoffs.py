@@ -46,7 +46,7 @@ class Curves(NamedTuple):
         """
         rows, right = np.zeros((2, classes, len(EDGES)))
         rows[self.labels, self.bins], right[self.labels, self.bins] = self.rows, self.right
-        pooled = (right.sum(0) + EDGES) / (rows.sum(0) + 1)
+        pooled = (right.sum(0) + _BORROWED_ROWS * EDGES) / (rows.sum(0) + _BORROWED_ROWS)
         above, right_above, promised = (table[:, ::-1].cumsum(1)[:, ::-1] for table in (rows, right, rows * pooled))
         estimate = (right_above + _BORROWED_ROWS * promised / np.maximum(above, 1e-9)) / (above + _BORROWED_ROWS)
         reaches = (estimate >= precision) & (rows > 0)

@@ -62,7 +62,9 @@ def explain_table(
             written = {
                 name: _as_written(others[name][block]) if name in others else some[name].tolist() for name in columns
             }
-            found += _explain_block(model, some, written, block.stop - block.start, None if asked is None else asked[block])
+            found += _explain_block(
+                model, some, written, block.stop - block.start, None if asked is None else asked[block]
+            )
     return found
 
 

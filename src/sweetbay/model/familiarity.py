@@ -1,7 +1,7 @@
 """How much a row looks like those that were learned: the share of held-out rows that look less familiar.
 
-A text is measured by its likeness: how much of it the winning class has seen, plus that class's margin. Tuning keeps the
-quantiles of that. Cells are measured against their columns' counts, and the oddest one decides.
+A text is measured by its likeness: how much of it the winning class has seen, plus that class's margin. Tuning keeps
+the quantiles of that. Cells are measured against their columns' counts, and the oddest one decides.
 """
 
 from collections.abc import Iterable

@@ -10,7 +10,7 @@ import numpy as np
 
 from sweetbay.compute.kernel import Array
 from sweetbay.model.head.newton import GaussianPrior, Loss, minimise
-from sweetbay.model.head.softmax_fit import _add_products
+from sweetbay.model.head.products import products
 
 _OFFSET_PRECISION = 4.0
 _OFFSET_STEPS = 2  # They start from where the last weights left them.
@@ -65,13 +65,7 @@ def _hessian(pairs: Pairs, curvature: Array, of_offsets: Array) -> Array:
     scaled = pairs.scores[counting] * roots
     firsts = np.flatnonzero(np.diff(labels, prepend=-1))
     by_label = np.add.reduceat(scaled * roots, firsts) / np.sqrt(of_offsets[labels[firsts], None])
-    return _products(scaled) - _products(by_label)
-
-
-def _products(vectors: Array) -> Array:
-    out = np.zeros((vectors.shape[1],) * 2)
-    _add_products(np.concatenate([vectors, np.zeros((32, vectors.shape[1]))]), len(vectors), out)
-    return np.tril(out) + np.tril(out, -1).T
+    return products(scaled) - products(by_label)
 
 
 def _sigmoid(logits: Array) -> Array:

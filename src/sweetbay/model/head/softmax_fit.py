@@ -9,6 +9,7 @@ import numpy as np
 from sweetbay.compute.kernel import Array, at, summing_kernel
 from sweetbay.compute.threads import in_threads, split
 from sweetbay.model.head.newton import GaussianPrior, Loss, above_floor, minimise
+from sweetbay.model.head.products import add_products, mirrored
 from sweetbay.model.head.softmax import logit
 from sweetbay.model.tuning.fold_scores import FoldScores
 
@@ -47,7 +48,7 @@ def _log_loss(held_out: FoldScores, base: Array, theta: Array) -> Loss:
 
     parts = in_threads(of_part, split(rows, rows * candidates * weights * 8, most=8))
     total = Loss._make(map(sum, zip(*parts, strict=True)))
-    return total._replace(hessian=np.tril(total.hessian) + np.tril(total.hessian, -1).T)
+    return total._replace(hessian=mirrored(total.hessian))
 
 
 @summing_kernel
@@ -108,7 +109,7 @@ def _add_rows(
                     mean[k] = scores[row, r, k]
             else:
                 if waiting == _PENDING:
-                    _add_products(pending, waiting, hessian)
+                    add_products(pending, waiting, hessian)
                     waiting = 0
                 pull = share / (so_far + share)
                 root = math.sqrt(n * so_far * pull)
@@ -127,25 +128,5 @@ def _add_rows(
                 for other in range(rivals):
                     if p[other]:
                         hessian[offset, at(weights + candidates[row, other])] -= share * p[other]
-    _add_products(pending, waiting, hessian)
+    add_products(pending, waiting, hessian)
     return loss
-
-
-@summing_kernel
-def _add_products(vectors: Array, count: int, hessian: Array) -> None:
-    """Add the outer product of each of the first `count` vectors, to the lower triangle and a little beyond it.
-
-    Each pass over the Hessian takes eight vectors.
-    """
-    for i in range(count, _PENDING):
-        for k in range(vectors.shape[1]):
-            vectors[i, k] = 0.0
-    for first in range(0, count, 8):
-        a, b, c, d = vectors[first], vectors[first + 1], vectors[first + 2], vectors[first + 3]
-        e, f, g, h = vectors[first + 4], vectors[first + 5], vectors[first + 6], vectors[first + 7]
-        for k in range(len(a)):
-            ak, bk, ck, dk, ek, fk, gk, hk = a[k], b[k], c[k], d[k], e[k], f[k], g[k], h[k]
-            for j in range(min((k | 7) + 1, len(a))):
-                hessian[k, j] += (
-                    ak * a[j] + bk * b[j] + ck * c[j] + dk * d[j] + ek * e[j] + fk * f[j] + gk * g[j] + hk * h[j]
-                )

@@ -15,7 +15,7 @@ from sweetbay.model.head.newton import GaussianPrior
 from sweetbay.model.head.sigmoid import Decision
 from sweetbay.model.priors import log_shares
 from sweetbay.model.tuning.fold_scores import FoldScores
-from sweetbay.model.tuning.folds import MANY_CLASSES, weight_slots
+from sweetbay.model.tuning.folds import MANY_CLASSES, weight_count, weight_slots
 
 LEAST_ROWS = 16
 _ROWS_FOR_STEADY = 3000
@@ -41,7 +41,7 @@ class Parameters(NamedTuple):
     def flat(self, counts: Counts) -> Array:
         """The weight of each held-out score."""
         slots = weight_slots(counts)
-        weights = np.zeros(max((int(slot[-1]) + 1 for slot in slots.values()), default=0))
+        weights = np.zeros(weight_count(slots))
         for name, slot in slots.items():
             weights[slot] = self.weights_of(name, counts)
         return weights

@@ -23,6 +23,7 @@ class FoldScores(NamedTuple):
     rows: Array  # (rows,): positions in the sample
     copies: Array  # (rows,): how many learned rows each stands for
     weights: Array  # (rows,): their summed weight
+    own_scores: Array  # (rows, weights of the columns' own views): those of its own class. Kept only if there is text.
 
     @property
     def labels(self) -> Array:

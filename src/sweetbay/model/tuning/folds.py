@@ -16,9 +16,9 @@ from sweetbay.model.targets import Targets
 from sweetbay.model.tuning.dealing import FOLDS, Deal, deal
 from sweetbay.model.tuning.fold_scores import SCORES_FOR_THREADS, FoldScores, join
 from sweetbay.model.tuning.joint_folds import with_joint_scores
+from sweetbay.model.tuning.rivals import ranked_classes, rival_ranks
 from sweetbay.model.tuning.sample import Sample
 from sweetbay.model.views.held_out import HeldOut
-from sweetbay.model.views.histogram import CLASS_MASK
 from sweetbay.model.views.panel import Panel
 from sweetbay.model.views.scores import weighted_sum
 
@@ -31,8 +31,6 @@ _ENOUGH_FOLDS, _ENOUGH_TEXT_FOLDS = 16, 64
 _FEWEST_ROWS, _FEWEST_TEXTS = 500, 1000
 # Past any of these, only some of the folds are scored.
 _MOST_SCORED_ROWS, _MOST_SCORED_TEXTS, _MOST_KEPT_SCORES = 60_000, 8_000, 1 << 25
-# With many classes, a row keeps this many strong rivals, and a few that stand for the rest.
-_STRONGEST, _OTHERS = 24, 7
 _MOST_OWN_WEIGHTS = 160  # In a wider table, the columns of one kind share their weights.
 
 
@@ -55,6 +53,10 @@ def weight_slots(counts: Counts) -> dict[str, Array]:
     return slots
 
 
+def weight_count(slots: dict[str, Array]) -> int:
+    return max((int(slot[-1]) + 1 for slot in slots.values()), default=0)
+
+
 def score_folds(counts: Counts, sample: Sample) -> FoldScores:
     """The scores of the columns' own views. `with_joint_scores` adds those of combinations."""
 
@@ -71,8 +73,8 @@ def _group_count(counts: Counts, sample: Sample, rows: int, folds: int) -> int:
     """
     if sample.batch.fingerprints or sample.copies.sum() > 2 * len(sample.copies):
         return folds
-    width = max((int(slot[-1]) + 1 for slot in weight_slots(counts).values()), default=0)
-    scores_a_row = width * (len(counts.classes) + len(_rival_ranks(len(counts.classes))[0]))  # All, and those kept.
+    width = weight_count(weight_slots(counts))
+    scores_a_row = width * (len(counts.classes) + len(rival_ranks(len(counts.classes))[0]))  # All, and those kept.
     share = rows * sample.copies.mean() / counts.rows.sum()
     # Very many classes would leave a few rows in each of very many groups, and time would grow with their square.
     at_once = min(max(_MOST_AT_ONCE, _FEWEST_AT_ONCE * scores_a_row), 4 * _MOST_AT_ONCE)
@@ -94,11 +96,11 @@ def _own_scores(
 ) -> tuple[list[FoldScores], Array]:
     """Each group's scores from the columns' own views, and the one array that holds them all."""
     classes, slots = len(counts.classes), weight_slots(counts.apart())
-    plain = np.zeros(max((int(slot[-1]) + 1 for slot in slots.values()), default=0))
+    plain = np.zeros(weight_count(slots))
     for name, slot in slots.items():
         plain[slot] = counts.views[name].plain_weights
     plain_head = Softmax(log_shares(counts.weights), np.zeros(classes))
-    ranks, stands_for = _rival_ranks(classes)
+    ranks, stands_for = rival_ranks(classes)
     _, labels, weights = sample.batch.targets.renumbered(positions_in(sample.batch.classes, counts.classes))
     dealt, dealt_folds = _in_folds(counts, sample, labels, len(ranks) * len(plain))
 
@@ -107,6 +109,7 @@ def _own_scores(
     room = np.empty((ends[-1], len(ranks), len(plain)), np.float32)
     views = {name: counts.views[name] for name in slots}
     panel, inputs = Panel(views, slots), [column for view in views.values() for column in view.inputs]
+    own_width = len(plain) if any(view.likeness is not None for view in views.values()) else 0
 
     def score(group: int) -> FoldScores:
         chosen, kept = groups[group], room[ends[group] : ends[group + 1]]
@@ -118,10 +121,11 @@ def _own_scores(
         columns = {column: cell_forms.pick(sample.batch.cells[column], rows) for column in inputs}
         panel.add_scores(columns, scaling, held_out, scores, has_evidence)
         logits = plain_head.to_logits(weighted_sum(scores, plain), has_evidence)
-        candidates = _ranked_classes(logits, targets.labels, ranks)
+        candidates = ranked_classes(logits, targets.labels, ranks)
         _measure_from_first(scores, candidates, kept)
         about_rows = dealt_folds[chosen], scaling.rows[targets.labels] > 0, has_evidence, rows, copies, targets.weights
-        return FoldScores(kept, candidates, stands_for, importance, *about_rows)
+        own_scores = scores[np.arange(len(rows)), :own_width, targets.labels].astype(np.float32)
+        return FoldScores(kept, candidates, stands_for, importance, *about_rows, own_scores)
 
     is_long = bool(sample.batch.fingerprints) or len(dealt_folds) * classes > SCORES_FOR_THREADS
     return in_threads_if(is_long, score, range(len(groups))), room
@@ -144,31 +148,6 @@ def _in_folds(counts: Counts, sample: Sample, labels: Array, scores_a_row: int) 
     folds = dealt.turns % count
     scored = folds < round(count * share)
     return Deal(*(array[scored] for array in dealt)), folds[scored]
-
-
-def _rival_ranks(classes: int) -> tuple[Array, Array]:
-    """The ranks that are kept, where the row's own class has rank 0, and how many classes each stands for."""
-    if classes <= 1 + _STRONGEST + _OTHERS:
-        return np.arange(classes), np.ones(classes)
-    rest = np.rint(np.geomspace(1, classes - _STRONGEST - _OTHERS, _OTHERS + 1) + np.arange(_OTHERS + 1)).astype(int)
-    edges = np.concatenate([np.arange(_STRONGEST + 1), _STRONGEST + rest])
-    return (edges[:-1] + edges[1:] - 1) // 2, np.diff(edges).astype(np.float64)
-
-
-def _ranked_classes(logits: Array, own: Array, ranks: Array) -> Array:
-    """(rows, ranks): the classes at these ranks. A row's own comes first, and of equal ones the earlier.
-
-    Sorting numbers is several times as fast as sorting positions, so each class rides in the last bits of its gap
-    to the best. The bits of a positive float sort as it does.
-
-    >>> _ranked_classes(np.array([[0.5, -3, 2, 0.5]]), np.array([1]), np.arange(4)).tolist()
-    [[1, 2, 0, 3]]
-    """
-    gaps = logits.max(1, keepdims=True) - logits + 1
-    gaps[np.arange(len(own)), own] = 0
-    keys = gaps.view(np.int64) & ~CLASS_MASK | np.arange(logits.shape[1])
-    keys.sort()
-    return (keys.take(ranks, axis=1) & CLASS_MASK).astype(np.int32)
 
 
 @kernel

@@ -39,6 +39,9 @@ class DateView(NumberView):
         days, hours = np.divmod(_hours(counted.numbers(asked)), 24)
         return Scores(np.stack([tables[0][days], tables[1][hours]], axis=1), codes)
 
+    def rarity(self, scaling: Scaling, summed: slice) -> None:
+        """The week goes round, so no hour lies at its edge."""
+
     def features(self, count: int, scaling: Scaling) -> Iterator[features.Feature]:
         week = _week(self.histogram, scaling)
         wordings = [*(f"on {day}" for day in WEEKDAYS), *(f"in the hour from {hour}:00" for hour in range(24))]

@@ -12,6 +12,7 @@ from sweetbay.model.views.binning import NumberBinning
 from sweetbay.model.views.held_out import NOTHING_HELD_OUT, HeldOut
 from sweetbay.model.views.histogram import CLASS_BITS, CLASS_MASK, Histogram
 from sweetbay.model.views.number_batch import NumberBatch
+from sweetbay.model.views.rarity import Rarity, of_numbers
 from sweetbay.model.views.scaling import Scaling
 from sweetbay.model.views.scores import Scores
 from sweetbay.model.views.view import Columns, View
@@ -57,6 +58,9 @@ class NumberView(View):
         if not has_evidence.any():
             codes[:] = -1
         return Scores(table, codes, histogram.within_buckets(values, shift)) if shift else Scores(table, codes)
+
+    def rarity(self, scaling: Scaling, summed: slice) -> Rarity | None:
+        return of_numbers(self.histogram, scaling.to_rows, summed)
 
     def state(self, canonical: bool = False) -> Arrays:
         return self.histogram.state() | ({"raw": np.ones(1, np.int64)} if self._is_raw else {})

@@ -44,7 +44,7 @@ def weighted_sum(table: Array, weights: Array) -> Array:
 def _weigh(table: Array, weights: Array, sums: Array) -> None:
     for entry in range(len(table)):
         for k in range(len(weights)):
-            for c in range(sums.shape[1]):
+            for c in range(sums.shape[1] if weights[k] else 0):
                 sums[entry, c] += weights[k] * table[entry, k, c]
 
 

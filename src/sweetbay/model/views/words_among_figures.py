@@ -20,5 +20,8 @@ class WordsView(CategoryView):
     def is_spent(self) -> bool:
         return not len(self.table.live())
 
+    def rarity(self, scaling: Scaling, summed: slice) -> None:
+        """`Unread` reports the words that it does not know."""
+
     def _class_totals(self, counted: Array, scaling: Scaling) -> Array:
         return scaling.rows * float(ONE) / scaling.to_rows
