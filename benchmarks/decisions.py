@@ -1,5 +1,6 @@
 """Several labels beside an SVM for each and fastText; cut-offs for a wanted precision; off-topic texts."""
 
+import copy
 import tempfile
 import warnings
 from pathlib import Path
@@ -103,6 +104,13 @@ def many_labels():
     print(f"\n100,000 made-up short texts with 5,000 labels train in {duration(taken)} and {peak:,.0f} MB.")
 
 
+def without_doubt(model):
+    """A copy that never makes an unfamiliar text less sure."""
+    plain = copy.deepcopy(model)
+    plain._model.blend = plain._model.blend._replace(yardstick=None)
+    return plain
+
+
 def limits():
     heading(
         "Cut-offs for a precision of 95%, and unfamiliar rows, on the test splits",
@@ -117,7 +125,7 @@ def limits():
         p, is_unfamiliar = model.predict_proba(data.test), model.familiarity(data.test) < 0.05
         answered = (p.max(1) >= cutoffs[p.argmax(1)]) & ~is_unfamiliar
         right = (model.classes_[p.argmax(1)] == np.array(data.truth))[answered]
-        model._model.blend, model._model._predictor = model._model.blend._replace(yardstick=None), None
+        model = without_doubt(model)
         losses = [log_loss(data.truth, own, labels=model.classes_) for own in (p, model.predict_proba(data.test))]
         figures.append([100 * answered.mean(), 100 * right.mean(), 100 * is_unfamiliar.mean(), *losses])
     for name, own in zip([*LONG_TEXTS, *SHORT_TEXTS, "**mean**"], [*figures, np.mean(figures, 0)], strict=True):
@@ -138,7 +146,7 @@ def off_topic(names=("clinc150", "hint3-curekart"), **parameters):
         train, test = table[(table["split"] == "train") & (table["label"] != "oos")], table[table["split"] == "test"]
         model, is_known = Classifier(**parameters).fit(list(train["text"]), train["label"]), test["label"] != "oos"
         familiarity = model.familiarity(list(test["text"]))
-        model._model.blend, model._model._predictor = model._model.blend._replace(yardstick=None), None
+        model = without_doubt(model)
         aucs = [
             100 * roc_auc_score(is_known, own) for own in (familiarity, model.predict_proba(list(test["text"])).max(1))
         ]

@@ -23,3 +23,18 @@ def table(count, seed):
     day = np.datetime64("2024-01-01T00") + rng.integers(0, 9000, count).astype("timedelta64[h]")
     X = {"age": age, "plan": plan, "width": width, "height": height, "day": day.astype("datetime64[s]")}
     return pd.DataFrame(X), np.array(["keeps", "leaves", "upgrades"])[y]
+
+
+TOPICS = ["bug", "docs", "speed", "ui"]
+
+
+def tagged_texts(rows, seed=0):
+    """Each label brings two of its own ten words, among common ones."""
+    rng = np.random.default_rng(seed)
+    labels = [[topic for topic in TOPICS if rng.random() < 0.3] for _ in range(rows)]
+    words = [
+        [f"{topic}{i}" for topic in own for i in rng.integers(10, size=2)]
+        + [f"w{i}" for i in rng.integers(300, size=6)]
+        for own in labels
+    ]
+    return [" ".join(rng.permutation(own)) for own in words], labels

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from benchmarks import reasons
 from benchmarks.datasets import text_set
+from benchmarks.decisions import without_doubt
 from sweetbay import Classifier
 from sweetbay.model.explanation import Contribution, Explanation
 from sweetbay.model.views.text import TextView
@@ -82,7 +83,7 @@ def test_a_column_of_texts_is_many_rows_and_one_text_is_one():
 
 @pytest.fixture(scope="module")
 def of_texts():
-    return Classifier().fit(*made_up.texts(2000, seed=0))
+    return without_doubt(Classifier().fit(*made_up.texts(2000, seed=0)))
 
 
 def test_a_weight_has_the_sign_that_deleting_its_word_shows(of_texts):

@@ -20,20 +20,7 @@ from sweetbay.columns.tables import as_table
 from sweetbay.model.all_rows import as_targets
 from sweetbay.model.views.held_out import HeldOut
 from sweetbay.model.views.scaling import Scaling
-
-TOPICS = ["bug", "docs", "speed", "ui"]
-
-
-def tickets(rows, seed=0):
-    """Each label brings two of its own ten words, among common ones."""
-    rng = np.random.default_rng(seed)
-    labels = [[topic for topic in TOPICS if rng.random() < 0.3] for _ in range(rows)]
-    words = [
-        [f"{topic}{i}" for topic in own for i in rng.integers(10, size=2)]
-        + [f"w{i}" for i in rng.integers(300, size=6)]
-        for own in labels
-    ]
-    return [" ".join(rng.permutation(own)) for own in words], labels
+from tests.made_up import TOPICS, tagged_texts
 
 
 def records(rows, seed=0):
@@ -50,7 +37,7 @@ def saved(model, folder):
 
 
 def test_it_finds_each_texts_labels_and_none_where_it_has_none():
-    (texts, labels), (new, truth) = tickets(600), tickets(300, 1)
+    (texts, labels), (new, truth) = tagged_texts(600), tagged_texts(300, 1)
     model = MultiLabelClassifier().fit(texts, labels)
     said = model.predict(new)
     assert np.mean([a == b for a, b in zip(said, truth, strict=True)]) > 0.97
@@ -69,7 +56,7 @@ def test_tables_get_the_probabilities_of_a_logistic_regression_for_each_label():
 
 
 def test_lists_sets_and_columns_of_any_library_give_the_same_model(tmp_path):
-    texts, labels = tickets(60)
+    texts, labels = tagged_texts(60)
     expected = saved(MultiLabelClassifier().fit(texts, labels), tmp_path)
     repeated = [own[::-1] + own for own in labels]
     for y in (list(map(set, labels)), repeated, pd.Series(labels), pl.Series(labels), pa.array(labels)):
@@ -80,7 +67,7 @@ def test_lists_sets_and_columns_of_any_library_give_the_same_model(tmp_path):
     "form", [np.asarray, sp.csr_matrix, np.ndarray.tolist, lambda m: pd.DataFrame(m, None, TOPICS)]
 )
 def test_a_matrix_gives_a_matrix(form, tmp_path):
-    texts, labels = tickets(200)
+    texts, labels = tagged_texts(200)
     coder = MultiLabelBinarizer().fit(labels)
     MultiLabelClassifier().fit(texts, form(coder.transform(labels))).save(tmp_path / "model")
     model = sweetbay.load(tmp_path / "model")
@@ -114,7 +101,7 @@ def test_score_is_micro_f1_and_serves_cross_validation():
     ],
 )
 def test_bad_labels_are_refused_and_change_nothing(y, message, tmp_path):
-    model = MultiLabelClassifier().fit(*tickets(20))
+    model = MultiLabelClassifier().fit(*tagged_texts(20))
     before = saved(model, tmp_path)
     with pytest.raises(ValueError, match=message):
         model.partial_fit(["one", "two"], y)
@@ -132,7 +119,7 @@ def test_an_empty_label_is_no_class():
         Classifier().fit(["one", "two"], ["a", ""])
 
 
-@pytest.mark.parametrize("make", [tickets, records])
+@pytest.mark.parametrize("make", [tagged_texts, records])
 def test_merging_and_forgetting_are_exact(make, tmp_path):
     X, y = make(120)
     weights = np.arange(120) % 3 + 0.5
@@ -147,7 +134,7 @@ def test_merging_and_forgetting_are_exact(make, tmp_path):
 
 
 def test_labels_come_and_go_with_their_rows():
-    model = MultiLabelClassifier().fit(*tickets(300))
+    model = MultiLabelClassifier().fit(*tagged_texts(300))
     before = model.predict_proba(["bug1 w3"])
     new = [f"refund my money w{i}" for i in range(10)]
     assert model.partial_fit(new, [["billing"]] * 10).predict(["money refund"]) == [["billing"]]
@@ -163,7 +150,7 @@ def test_a_row_cannot_be_forgotten_under_other_labels():
 
 
 def test_order_and_batches_do_not_change_a_byte(tmp_path):
-    texts, labels = tickets(200)
+    texts, labels = tagged_texts(200)
     batches = [(texts[i : i + 50][::-1], labels[i : i + 50][::-1]) for i in (150, 0, 100, 50)]
     model = MultiLabelClassifier().fit(texts, labels)
     assert saved(MultiLabelClassifier().fit_batches(iter(batches)), tmp_path) == saved(model, tmp_path)
@@ -188,7 +175,7 @@ def test_the_term_scores_are_those_of_the_formula():
     assert sums[0, 0, :, 1] == pytest.approx(expected, rel=2e-3)
 
 
-@pytest.mark.parametrize("make", [tickets, records])
+@pytest.mark.parametrize("make", [tagged_texts, records])
 def test_held_out_scores_are_those_of_a_model_without_the_rows(make):
     X, y = make(150)
     whole = MultiLabelClassifier().partial_fit(X, y)

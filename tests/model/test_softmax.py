@@ -22,8 +22,6 @@ def test_newton_finds_what_scipy_finds(floor):
         logits = scores @ theta[:5] + (shares + theta[5:])[candidates]
         return copies @ (logsumexp(logits, axis=1) - logits[:, 0]) + ((theta - 0.1) ** 2).sum()
 
-    held_out = FoldScores(
-        scores, candidates, np.ones(4), copies, copies, copies > 0, copies > 0, copies, copies, copies, copies
-    )
+    held_out = FoldScores(scores, candidates, np.ones(4), copies, copies, copies > 0, copies > 0, *[copies] * 5)
     expected = minimize(loss, np.zeros(9), bounds=[(low, None) for low in prior.floor], tol=1e-12).x
     np.testing.assert_allclose(softmax_fit.fit(held_out, shares, prior, np.zeros(9), cold=True), expected, atol=5e-3)

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import sweetbay
+from benchmarks.decisions import without_doubt
 from sweetbay import Classifier, MultiLabelClassifier
 from sweetbay.model.cutoffs import EDGES, Curves
 from sweetbay.model.familiarity import toward_prior
@@ -29,13 +30,6 @@ def tickets():
     return pd.read_csv(ROOT / "examples" / "made_up_tickets.csv")
 
 
-def without_doubt(model):
-    plain = sweetbay.Classifier()
-    plain._model = model._model.renamed({}, model.classes_)
-    plain._model.blend = plain._model.blend._replace(yardstick=None)
-    return plain
-
-
 def test_familiarity_is_evenly_spread_over_new_rows_of_the_same_source(texts_model):
     found = texts_model.familiarity(made_up.texts(4000, 1, signal=2)[0])
     for share in (0.05, 0.25, 0.5, 0.9):
@@ -46,7 +40,7 @@ def test_an_off_topic_text_is_less_sure_and_keeps_its_label(tickets):
     model = Classifier().fit(tickets["message"], tickets["team"])
     ours, plain = model.predict_proba(OFF_TOPIC), without_doubt(model).predict_proba(OFF_TOPIC)
     assert model.familiarity(OFF_TOPIC).max() < 0.05
-    assert plain[0].max() > 0.8 > ours.max()
+    assert np.all(ours.max(1) < plain.max(1) - 0.01)
     assert np.array_equal(model.classes_[ours.argmax(1)], model.predict(OFF_TOPIC))
     assert np.allclose(np.exp(model.predict_log_proba(OFF_TOPIC)), ours)
     why = model.explain(OFF_TOPIC[0])

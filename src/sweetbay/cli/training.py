@@ -65,8 +65,9 @@ def train(
     if facts["combinations"]:
         say(f"Counted together: {_some(list(map(in_words, facts['combinations'])), 3, '; ')}.")
     sizes = sorted(facts["classes"].items(), key=lambda pair: -pair[1])
-    say(f"{counted(len(sizes), 'class', 'classes')}: {_some([f'{label} ({rows:,})' for label, rows in sizes], 20)}.")
-    if len(sizes) < 2:
+    nouns = ("label", "labels") if model.several_labels else ("class", "classes")
+    say(f"{counted(len(sizes), *nouns)}: {_some([f'{label} ({rows:,})' for label, rows in sizes], 20)}.")
+    if len(model.counts.classes) < 2:
         raise ValueError(f"Every row has the same label in {reader.roles.label!r}, so there is nothing to learn.")
     if not model.counts.views:
         raise ValueError("Every column but the label is empty or ignored, so there is nothing to learn from.")

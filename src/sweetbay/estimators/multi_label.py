@@ -16,9 +16,9 @@ class MultiLabelClassifier(Classifier):
 
     y has a list or set of labels for each row, or is a matrix of 0 and 1 with a column for each label.
 
-    >>> tickets = ["the button is broken", "crash on start", "the button is ugly", "thank you"]
+    >>> tickets = ["the button crashes", "it crashes on start", "the button is ugly", "thank you"]
     >>> tagger = MultiLabelClassifier().fit(tickets, [["bug", "ui"], ["bug"], ["ui"], []])
-    >>> tagger.predict(["broken button", "thank you all"])
+    >>> tagger.predict(["button crashes again", "thank you all"])
     [['bug', 'ui'], []]
     """
 

@@ -29,7 +29,7 @@ def stored_form(tuned: Blend, views: list[str]) -> tuple[Facts, Arrays]:
     if tuned.curves:
         arrays |= {f"curves.{name}": array for name, array in tuned.curves._asdict().items()}
     if yardstick := tuned.yardstick:
-        facts["yardstick"] = yardstick.per_margin, yardstick.rows, yardstick.text_decides
+        facts["yardstick"] = yardstick.per_coverage, yardstick.rows, yardstick.text_decides
         arrays |= {"likeness": yardstick.quantiles} | of_views("likeness", yardstick.weights)
     return facts, arrays
 
@@ -54,10 +54,14 @@ def restored(facts: Facts, arrays: Arrays, views: Mapping[str, Arrays], classes:
         rows, right = (_floats(arrays[f"curves.{name}"], len(labels)) for name in ("rows", "right"))
         tuned = tuned._replace(curves=Curves(labels, bins, rows, right))
     if "yardstick" in facts:
-        per_margin, count, text_decides = facts["yardstick"]
+        per_coverage, count, text_decides = facts["yardstick"]
         quantiles = _floats(arrays["likeness"], max(len(arrays["likeness"]), 1))
         yardstick = Yardstick(
-            of_views("likeness"), float(per_margin), quantiles, max(int(count), 1), bool(text_decides)
+            of_views("likeness"),
+            float(per_coverage),
+            quantiles,
+            max(int(count), 1),
+            bool(text_decides),
         )
         tuned = tuned._replace(yardstick=yardstick)
     return tuned

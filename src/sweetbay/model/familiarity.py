@@ -1,7 +1,7 @@
 """How much a row looks like those that were learned: the share of held-out rows that look less familiar.
 
-A text is measured by its likeness: how much of it the winning class has seen, plus that class's margin. Tuning keeps
-the quantiles of that. Cells are measured against their columns' counts, and the oddest one decides.
+A text is measured by its likeness: how much of it the winning class has seen, how much of it is known at all, and that
+class's margin. Tuning keeps the quantiles of that. Cells are set against their columns' counts, and the oddest decides.
 """
 
 from collections.abc import Iterable
@@ -14,21 +14,19 @@ from sweetbay.compute.kernel import Array
 UNFAMILIAR = 0.05  # A row is unfamiliar under this.
 _MOST_QUANTILES = 400
 _MOST_DOUBT = 0.5
-_SUREST = 1e-12
+# Hesitation is a sign of a strange text. Being very sure is no sign of a familiar one, so the margin has a ceiling.
+_MARGINS, _PER_MARGIN = (0.001, 0.9), 0.3
+_GROWTH = 1.3  # With a tenth more rows in the counts, texts' likeness rises by a tenth of so many standard deviations.
 
 
 class Yardstick(NamedTuple):
-    """likeness = the winning class's scores, times `weights`, + its log-odds, times `per_margin`"""
+    """The weights of the scores and of the coverage in a text's likeness, and what real texts reach."""
 
     weights: dict[str, Array]  # By view.
-    per_margin: float
+    per_coverage: float
     quantiles: Array  # Of the held-out rows' likeness, at evenly spaced ranks.
     rows: int  # How many those were.
     text_decides: bool  # Whether texts give more of the evidence than cells do. Only then is an odd one doubted.
-
-    def likeness(self, weighted_scores: Array, probabilities: Array) -> Array:
-        """Both are of each row's winning class."""
-        return weighted_scores + self.per_margin * margins(probabilities)
 
     def familiarity(self, likeness: Array) -> Array:
         """One new row in n + 1 lies under all of n held-out ones, so 0 is reached only a step below those."""
@@ -37,14 +35,16 @@ class Yardstick(NamedTuple):
         return np.interp(likeness, np.append(self.quantiles[0] - 1, self.quantiles), levels, right=1)
 
 
-def margins(probabilities: Array) -> Array:
-    """The log-odds of the winning class against all others."""
-    p = np.clip(probabilities, _SUREST, 1 - _SUREST)
-    return np.log(p / (1 - p))
+def likeness(weighted_scores: Array, probabilities: Array) -> Array:
+    """Both are of each row's winning class, and the scores include the coverage."""
+    p = np.clip(probabilities, *_MARGINS)
+    return weighted_scores + _PER_MARGIN * np.log(p / (1 - p))
 
 
-def quantiles_of(likeness: Array) -> Array:
-    return np.quantile(likeness, np.linspace(0, 1, min(len(likeness), _MOST_QUANTILES)))
+def quantiles_of(held_out: Array, share_held_out: float) -> Array:
+    """Of the likeness that new rows will have. The held-out rows met counts that lacked this share of all rows."""
+    shift = _GROWTH * share_held_out * held_out.std()
+    return np.quantile(held_out, np.linspace(0, 1, min(len(held_out), _MOST_QUANTILES))) + shift
 
 
 def of_oddest(parts: Iterable[Array], rows: int) -> Array:
@@ -63,12 +63,12 @@ def of_oddest(parts: Iterable[Array], rows: int) -> Array:
 
 
 def doubt(familiarity: Array) -> Array:
-    """The weight of the prior in an unfamiliar text's probabilities. It rises slowly, as real rows are there too.
+    """The weight of the prior in an unfamiliar text's probabilities.
 
     >>> doubt(np.array([0, 0.025, 0.05, 1])).tolist()
-    [0.5, 0.0625, 0.0, 0.0]
+    [0.5, 0.25, 0.0, 0.0]
     """
-    return _MOST_DOUBT * np.maximum(1 - familiarity / UNFAMILIAR, 0) ** 3
+    return _MOST_DOUBT * np.maximum(1 - familiarity / UNFAMILIAR, 0)
 
 
 def toward_prior(probabilities: Array, doubt: Array, prior: Array) -> Array:

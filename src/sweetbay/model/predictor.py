@@ -109,6 +109,7 @@ class Predictor:
             scores.add_evidence(self.weights[name], evidence, has_evidence)
             if likeness is not None and self._yardstick and name in self._yardstick.weights:
                 scores.add_evidence(self._yardstick.weights[name], likeness, has_evidence)
+                likeness += self._yardstick.per_coverage * np.reshape(scores.coverage, (-1, 1))
         self._panel.add_evidence(columns, self.scaling, evidence, has_evidence)
         return self.head.to_logits(evidence, has_evidence)
 
@@ -118,7 +119,7 @@ class Predictor:
         first = self._counts.of_labels.start
         winners = np.arange(len(values)), values[:, first:].argmax(1) + first
         surest = np.exp(values[winners]) if as_logs else values[winners]
-        found = self._yardstick.familiarity(self._yardstick.likeness(likeness[winners], surest))
+        found = self._yardstick.familiarity(familiarity.likeness(likeness[winners], surest))
         if len(odd := np.flatnonzero(found < familiarity.UNFAMILIAR)):
             blank = [view.is_blank(columns)[odd] for view in self._measuring.values()]
             found[odd[np.all(blank, 0)]] = np.nan

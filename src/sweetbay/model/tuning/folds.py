@@ -119,13 +119,13 @@ def _own_scores(
         scaling = held_out.scaling(counts.rows, counts.weights)
         scores, has_evidence = np.zeros((len(rows), len(plain), classes)), np.zeros(len(rows), bool)
         columns = {column: cell_forms.pick(sample.batch.cells[column], rows) for column in inputs}
-        panel.add_scores(columns, scaling, held_out, scores, has_evidence)
+        coverage = panel.add_scores(columns, scaling, held_out, scores, has_evidence)
         logits = plain_head.to_logits(weighted_sum(scores, plain), has_evidence)
         candidates = ranked_classes(logits, targets.labels, ranks)
         _measure_from_first(scores, candidates, kept)
         about_rows = dealt_folds[chosen], scaling.rows[targets.labels] > 0, has_evidence, rows, copies, targets.weights
         own_scores = scores[np.arange(len(rows)), :own_width, targets.labels].astype(np.float32)
-        return FoldScores(kept, candidates, stands_for, importance, *about_rows, own_scores)
+        return FoldScores(kept, candidates, stands_for, importance, *about_rows, own_scores, coverage)
 
     is_long = bool(sample.batch.fingerprints) or len(dealt_folds) * classes > SCORES_FOR_THREADS
     return in_threads_if(is_long, score, range(len(groups))), room

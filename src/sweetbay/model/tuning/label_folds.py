@@ -28,6 +28,8 @@ class LabelFolds(NamedTuple):
     pairs: Pairs
     importance: Array  # (rows,): as in `FoldScores`
     folds: Array  # (rows,)
+    copies: Array  # (rows,)
+    coverage: Array  # (rows,)
     labels_left_out: float  # The importance of the rows' labels that are in no pair, and could not have been found.
 
 
@@ -41,6 +43,7 @@ def score_label_folds(counts: Counts, sample: Sample) -> LabelFolds:
     count = max(round(FOLDS / share), math.ceil(len(dealt.rows) * classes / _MOST_SCORES))
     folds = dealt.turns % count
     scored = np.flatnonzero(folds < round(count * share))
+    coverage = np.zeros(len(scored))
 
     def score(fold: int) -> Pairs:
         numbers = np.flatnonzero(folds[scored] == fold)
@@ -55,6 +58,7 @@ def score_label_folds(counts: Counts, sample: Sample) -> LabelFolds:
             columns = {column: cell_forms.pick(sample.batch.cells[column], rows) for column in view.inputs}
             of_views[name] = view.scores(columns, scaling, held_out)
             of_views[name].add_evidence(view.plain_weights, logits, has_evidence)
+            coverage[numbers] += of_views[name].coverage
         Sigmoid.of(scaling, np.zeros(classes)).to_logits(logits, has_evidence)
         # A label that went with the fold would teach that no evidence is a good sign.
         counts_for = (
@@ -70,7 +74,14 @@ def score_label_folds(counts: Counts, sample: Sample) -> LabelFolds:
     pairs = Pairs(*map(np.concatenate, zip(*in_threads(score, np.unique(folds[scored]).tolist()), strict=True)))
     importance, labels_a_row = dealt.importance[scored], np.diff(targets.starts)[dealt.rows[scored]] - 1
     left_out = float((importance * labels_a_row).sum() - pairs.importance[pairs.is_true].sum())
-    return LabelFolds(pairs.take(pairs.labels.argsort(kind="stable")), importance, folds[scored], left_out)
+    return LabelFolds(
+        pairs.take(pairs.labels.argsort(kind="stable")),
+        importance,
+        folds[scored],
+        dealt.copies[scored],
+        coverage,
+        left_out,
+    )
 
 
 def _rivals(logits: Array, rows: Array, labels: Array, ranks: Array, stands_for: Array) -> Array:

@@ -36,7 +36,17 @@ def with_limits(counts: Counts, held_out: FoldScores | LabelFolds, tuned: Blend,
     of_winners = held_out.scores[np.arange(len(p)), p.argmax(1)]
     of_winners[:, : held_out.own_scores.shape[1]] += held_out.own_scores
     text_decides = _text_decides(counts, held_out.scores[:: len(p) // 1000 + 1, 1], weights)
-    return tuned._replace(curves=curves, yardstick=_yardstick(counts, of_winners, p.max(1), text_decides))
+    return tuned._replace(
+        curves=curves,
+        yardstick=_yardstick(
+            counts,
+            of_winners,
+            held_out.coverage,
+            p.max(1),
+            _fold_share(counts, held_out.folds, held_out.copies),
+            text_decides,
+        ),
+    )
 
 
 def _of_several_labels(counts: Counts, held_out: LabelFolds, tuned: Blend) -> Blend:
@@ -46,12 +56,24 @@ def _of_several_labels(counts: Counts, held_out: LabelFolds, tuned: Blend) -> Bl
     text_decides = _text_decides(counts, pairs.scores[:: len(p) // 1000 + 1], weights)
     return tuned._replace(
         curves=Curves.of(pairs.labels, p, pairs.is_true, pairs.importance),
-        yardstick=_yardstick(counts, pairs.scores[is_top], p[is_top], text_decides),
+        yardstick=_yardstick(
+            counts,
+            pairs.scores[is_top],
+            held_out.coverage[pairs.rows[is_top]],
+            p[is_top],
+            _fold_share(counts, held_out.folds, held_out.copies),
+            text_decides,
+        ),
     )
 
 
-def _yardstick(counts: Counts, scores: Array, probabilities: Array, text_decides: bool) -> Yardstick | None:
-    """From each held-out row's scores and probability for its winning class. Each counts in standard deviations."""
+def _yardstick(
+    counts: Counts, scores: Array, coverage: Array, probabilities: Array, share: float, text_decides: bool
+) -> Yardstick | None:
+    """From each held-out row's scores and probability for its winning class. Each counts in standard deviations.
+
+    A fold has that `share` of the rows.
+    """
     wanted = np.zeros(scores.shape[1])
     slots = {name: slot for name, slot in weight_slots(counts).items() if counts.views[name].likeness is not None}
     for name, slot in slots.items():
@@ -59,12 +81,20 @@ def _yardstick(counts: Counts, scores: Array, probabilities: Array, text_decides
     has_text = scores[:, wanted != 0].any(1)
     if np.count_nonzero(has_text) < LEAST_ROWS:
         return None
-    scores, probabilities = scores[has_text].astype(np.float64), probabilities[has_text]
-    weights = wanted / (scores.std(0) + 0.01 * np.abs(scores).mean(0) + 1e-9) * scores.any(0)
-    per_margin = 1 / (familiarity.margins(probabilities).std() + 1)
-    yardstick = Yardstick({name: weights[slot] for name, slot in slots.items()}, per_margin, weights, 0, text_decides)
-    likeness = yardstick.likeness((scores * weights).sum(1), probabilities)
-    return yardstick._replace(quantiles=familiarity.quantiles_of(likeness), rows=len(likeness))
+    scores, coverage, probabilities = scores[has_text].astype(np.float64), coverage[has_text], probabilities[has_text]
+    weights, per_coverage = wanted * _per_deviation(scores), float(_per_deviation(coverage))
+    likeness = familiarity.likeness((scores * weights).sum(1) + per_coverage * coverage, probabilities)
+    by_view = {name: weights[slot] for name, slot in slots.items()}
+    return Yardstick(by_view, per_coverage, familiarity.quantiles_of(likeness, share), len(likeness), text_decides)
+
+
+def _fold_share(counts: Counts, folds: Array, copies: Array) -> float:
+    return float(copies.sum() / len(np.unique(folds)) / counts.row_count)
+
+
+def _per_deviation(values: Array) -> Array:
+    """For each column. One that hardly varies is taken to vary by a hundredth, and one of zeros gets no weight."""
+    return values.any(0) / (values.std(0) + 0.01 * np.abs(values).mean(0) + 1e-9)
 
 
 def _text_decides(counts: Counts, scores: Array, weights: Array) -> bool:

@@ -41,6 +41,7 @@ class LabelScores(NamedTuple):
     sums: Array  # (tables, rows, SCORES, classes)
     log_odds: Array  # (classes,)
     has_evidence: Array  # (rows,)
+    coverage: Array  # (rows,): as in `Scores`
 
     def add_evidence(self, weights: Array, evidence: Array, has_evidence: Array) -> None:
         """As `Scores.add_evidence`."""

@@ -20,7 +20,7 @@ from sweetbay.model.views.label_scores import (
     LabelScores,
 )
 from sweetbay.model.views.scaling import Scaling
-from sweetbay.model.views.text import TextView
+from sweetbay.model.views.text import TextView, coverage
 from sweetbay.model.views.view import Columns, PenaltyGroup
 from sweetbay.text.tokens import StopList
 
@@ -39,11 +39,13 @@ class LabelTextView(TextView):
             forms[0, score, form] = weight
         self.plain_weights = np.append(forms, [_PLAIN_CONSTANT, -1])  # The shares take the place of the prior.
         forms = np.zeros_like(forms)
-        forms[:, [MATCH, RECALL], ROOT] = 1 / len(tables)
+        forms[:, [MATCH, RECALL], ROOT] = 1 / (2 * len(tables))
         self.likeness = np.append(forms, [0, 0])
 
     def scores(self, columns: Columns, scaling: Scaling, held_out: HeldOut = NOTHING_HELD_OUT) -> Any:
         sums, known, distinct = self._term_sums(label_scores.score, columns, scaling, held_out)
         shares = label_shares(scaling.rows, scaling.to_rows)
         sums = sums.reshape(*sums.shape[:2], SCORES, scaling.classes)
-        return LabelScores(sums, np.log(shares / (1 - shares)), self._has_evidence(known, distinct))
+        return LabelScores(
+            sums, np.log(shares / (1 - shares)), self._has_evidence(known, distinct), coverage(known, distinct)
+        )

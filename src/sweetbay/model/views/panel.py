@@ -44,11 +44,18 @@ class Panel:
         self._parts = [self._part(some) for some in _in_batches(numbers)]
         self._numbers = len(numbers)
 
-    def add_scores(self, columns: Columns, scaling: Scaling, held_out: HeldOut, sums: Array, marks: Array) -> None:
-        """Add each view's scores to its slots of `sums`, which is (rows, slots, classes). Mark the rows with any."""
+    def add_scores(self, columns: Columns, scaling: Scaling, held_out: HeldOut, sums: Array, marks: Array) -> Array:
+        """Add each view's scores to its slots of `sums`, which is (rows, slots, classes). Mark the rows with any.
+
+        Return the rows' summed `coverage`.
+        """
+        coverage = np.zeros(len(sums))
         self._add_numbers(columns, scaling, held_out, sums, marks)
         for name, view in self._others.items():
-            view.scores(columns, scaling, held_out).add_to(sums, self._slots[name][0], marks)
+            scores = view.scores(columns, scaling, held_out)
+            scores.add_to(sums, self._slots[name][0], marks)
+            coverage += scores.coverage
+        return coverage
 
     def add_evidence(self, columns: Columns, scaling: Scaling, evidence: Array, has_evidence: Array) -> None:
         """Add the weighted sum of all scores to `evidence`, which is (rows, classes)."""

@@ -16,6 +16,7 @@ class Scores(NamedTuple):
     table: Array  # (entries, scores, classes)
     codes: Array  # (rows,)
     fractions: Array = np.zeros(0)
+    coverage: Array | float = 0.0  # For a text: the share of each row's terms that the counts have.
 
     def add_to(self, sums: Array, first: int, has_evidence: Array) -> None:
         """Add to `sums[:, first:]`, which is (rows, scores, classes), and mark the rows that have any score."""

@@ -61,7 +61,7 @@ class TextView(View):
         self.stop_list = stop_list
         as_they_are = [_PLAIN_WEIGHTS.get(score, 0.0) for score in range(SCORES)] * len(self.tables)
         self.plain_weights = np.array(as_they_are + [0.0] * len(as_they_are))
-        by_length = [(score in (PURE, WITHOUT_IDF)) / len(tables) for score in range(SCORES)] * len(tables)
+        by_length = [(score in (PURE, WITHOUT_IDF)) / (2 * len(tables)) for score in range(SCORES)] * len(tables)
         self.likeness = np.array([0.0] * len(as_they_are) + by_length)
         self._chunk = _SHORT_CHUNK if PIECES in tables else _LONG_CHUNK
         self._lock = threading.Lock()
@@ -108,7 +108,9 @@ class TextView(View):
         both = np.empty((rows, 2 * len(sums) * sums.shape[2]))
         _with_lengths(sums, distinct[0], both)
         codes = np.where(self._has_evidence(known, distinct), np.arange(rows, dtype=np.int32), -1)
-        return Scores(both.reshape(rows, len(self.plain_weights), scaling.classes), codes)
+        return Scores(
+            both.reshape(rows, len(self.plain_weights), scaling.classes), codes, coverage=coverage(known, distinct)
+        )
 
     def is_blank(self, columns: Columns) -> Array:
         return np.diff(columns[self.inputs[0]].offsets) == 0
@@ -214,6 +216,11 @@ class TextView(View):
         ]
         keys = (np.column_stack([numbers.take(side[block]) for side in sides]) for block in stored_ranges(state, PAIRS))
         return (Spans.of_cells(block.view(np.uint64).ravel()) for block in keys)
+
+
+def coverage(known: Array, distinct: Array) -> Array:
+    """The share of each text's distinct terms that are known, as a mean over the tables."""
+    return (known / np.maximum(distinct, 1)).sum(0) / len(known)
 
 
 def _phrases(words: Terms) -> Terms:

@@ -55,7 +55,7 @@ class View(ABC):
     tables: Mapping[str, TermTable] = {}  # Those that grow with the data, and may be pruned.
     texts = 0  # How many texts it has learned.
     binning: type[Binning] | None = None  # How grids cut its column, if they can.
-    # If it reads texts: how much each score says of a row's likeness to a class, per standard deviation.
+    # If it reads texts: how much each score says of a row's likeness to a class. The shares add up to 1.
     likeness: Array | None = None
 
     def __init__(self, *inputs: str) -> None:
