@@ -9,11 +9,13 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from distributed import Client, LocalCluster
 
-from sweetbay import Classifier, cluster, load
+from sweetbay import Classifier, MultiLabelClassifier, cluster, load
 from sweetbay.cli.main import run
+from tests import made_up
 
 rng = np.random.default_rng(0)
 LABELS = np.sort(rng.integers(0, 4, 12_000))
@@ -128,3 +130,12 @@ def test_pruning_leaves_the_counts_of_the_terms_that_stay():
     pairs = zip(kept["pairs.first"].tolist(), kept["pairs.second"].tolist(), kept["pairs.rows"].tolist(), strict=True)
     assert list(pairs) == [(0, 1, 20), (0, 3, 20), (1, 2, 20), (2, 0, 240), (3, 2, 20)]  # 0 is the start or the end.
     assert pruned.partial_fit(["new words"] * 30, ["c"] * 30).predict(["good", "bad", "new"]).tolist() == list("abc")
+
+
+def test_several_labels_on_a_cluster_give_the_model_of_one_fit(client, tmp_path):
+    texts, labels = made_up.tagged_texts(600)
+    pq.write_table(pa.table({"text": texts, "tags": labels}), tmp_path / "tagged.parquet", row_group_size=100)
+    data = dd.read_parquet(tmp_path / "tagged.parquet", split_row_groups=True)
+    model, whole = cluster.fit(MultiLabelClassifier(), data, label="tags"), MultiLabelClassifier().fit(texts, labels)
+    assert np.array_equal(model.predict_proba(texts), whole.predict_proba(texts))
+    assert cluster.predict(model, data).compute().tolist() == whole.predict(texts)
