@@ -37,13 +37,13 @@ def train(
     folder with a subfolder of texts for each class.
     """
     from sweetbay.model import model_file
-    from sweetbay.model.model import Model, Settings
+    from sweetbay.model.model import Model
     from sweetbay.model.settling import Examples, Repeatable
     from sweetbay.model.views.pruning import MAX_TERMS
 
     reading.check_target(output, *data)
     reader = reading.open_data(data, labelled=True, **options)
-    settings = Settings(reader.roles.given, priors, max_terms=max_terms or MAX_TERMS, combinations=not no_combinations)
+    settings = reading.settings_for(reader, priors, no_combinations)._replace(max_terms=max_terms or MAX_TERMS)
     model = Model(settings, reader.schema)
 
     def read() -> Iterator[Examples]:
@@ -65,8 +65,9 @@ def train(
     if facts["combinations"]:
         say(f"Counted together: {_some(list(map(in_words, facts['combinations'])), 3, '; ')}.")
     sizes = sorted(facts["classes"].items(), key=lambda pair: -pair[1])
-    say(f"{counted(len(sizes), 'class', 'classes')}: {_some([f'{label} ({rows:,})' for label, rows in sizes], 20)}.")
-    if len(sizes) < 2:
+    nouns = ("label", "labels") if model.several_labels else ("class", "classes")
+    say(f"{counted(len(sizes), *nouns)}: {_some([f'{label} ({rows:,})' for label, rows in sizes], 20)}.")
+    if len(model.counts.classes) < 2:
         raise ValueError(f"Every row has the same label in {reader.roles.label!r}, so there is nothing to learn.")
     if not model.counts.views:
         raise ValueError("Every column but the label is empty or ignored, so there is nothing to learn from.")

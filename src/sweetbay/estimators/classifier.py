@@ -19,9 +19,8 @@ from sweetbay.compute.kernel import Array
 from sweetbay.estimators import parameters as p
 from sweetbay.estimators.fitting import learns
 from sweetbay.estimators.targets import as_vector, declared_classes
-from sweetbay.model import explaining, model_file
+from sweetbay.model import explaining, model_file, trust
 from sweetbay.model.combinations import carried_by, given_with
-from sweetbay.model.explanation import Explanation
 from sweetbay.model.model import Model, Settings
 from sweetbay.model.settling import Examples, Repeatable
 from sweetbay.model.views.pruning import MAX_TERMS
@@ -178,9 +177,25 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """log P(class | row)."""
         return self._fitted().probabilities(X, as_logs=True)
 
-    def explain(self, row: Any) -> Explanation:
-        """Why this row gets its label. A row is a string, a dict, a list of cells or a table of one row."""
-        return explaining.explain(self._fitted(), row)
+    def familiarity(self, X: Any) -> Array:
+        """For each row, the share of held-out rows that look less familiar. Under 0.05 it is unlike those learned."""
+        trust.check_knows_familiarity(self._fitted())
+        return trust.verdicts(self._model, X).familiarity
+
+    def cutoffs(self, precision: float = 0.95) -> dict[Any, float | None]:
+        """For each label, the least probability from which on that share of held-out rows had it, or None."""
+        found = trust.cutoffs(self._fitted(), precision)
+        if found.warning:
+            warnings.warn(found.warning, stacklevel=2)
+        return found.by_label
+
+    def explain(self, row: Any, label: Any = None) -> Any:
+        """Why this row gets its label, as an `Explanation`. Several rows, as `predict` takes them, give a list.
+
+        One row is a string, a dict, a list of cells or a table of one row. `label` asks about another label than the
+        most probable one.
+        """
+        return explaining.explain(self._fitted(), row, label)
 
     def top_features(self, n: int = 10) -> dict[Any, list[str]]:
         """For each label, up to `n` of its most telling words and cells, strongest first."""

@@ -32,11 +32,14 @@ class Sigmoid(Softmax):
             with np.errstate(over="ignore"):
                 np.reciprocal(1 + np.exp(-logits), out=logits)
 
+    def log_odds(self, log_probabilities: Array, pair: Array) -> float:
+        return float(log_probabilities[pair[0]] - np.log(-np.expm1(log_probabilities[pair[0]])))
+
 
 class Decision(NamedTuple):
     """Which labels a row gets."""
 
-    cutoff: float = 0.5  # Those that are at least so probable,
+    cutoff: float = 0.3  # Those that are at least so probable,
     at_least_one: bool = False  # and perhaps the most probable one in any case.
 
     def chosen(self, probabilities: Array) -> Array:

@@ -18,7 +18,7 @@ class HeldOut(NamedTuple):
 
     def scaling(self, class_rows: Array, class_weights: Array) -> Scaling:
         """That of the rows which are left, of so many rows and so much weight in each class."""
-        rows = np.bincount(self.targets.labels, self.copies, len(class_rows)).astype(np.int64)
+        rows = np.bincount(self.targets.labels, self.copies[self.targets.rows], len(class_rows)).astype(np.int64)
         return Scaling.of(class_rows - rows, class_weights - self.targets.class_weights(len(class_rows)))
 
 

@@ -14,6 +14,7 @@ from sweetbay.model.views.scaling import Scaling
 from sweetbay.model.views.view import Columns, View
 
 _MOST_COLUMNS, _MOST_ENTRIES = 32, 1 << 19  # Of a batch, so that it stays in the processor's cache.
+_ENTRIES_A_CLASS = 16  # A class's bins and curve take the room of about so many.
 _BATCHES_AT_ONCE = 8  # Each holds its sums until all of them are done.
 
 
@@ -43,11 +44,18 @@ class Panel:
         self._parts = [self._part(some) for some in _in_batches(numbers)]
         self._numbers = len(numbers)
 
-    def add_scores(self, columns: Columns, scaling: Scaling, held_out: HeldOut, sums: Array, marks: Array) -> None:
-        """Add each view's scores to its slots of `sums`, which is (rows, slots, classes). Mark the rows with any."""
+    def add_scores(self, columns: Columns, scaling: Scaling, held_out: HeldOut, sums: Array, marks: Array) -> Array:
+        """Add each view's scores to its slots of `sums`, which is (rows, slots, classes). Mark the rows with any.
+
+        Return the rows' summed `coverage`.
+        """
+        coverage = np.zeros(len(sums))
         self._add_numbers(columns, scaling, held_out, sums, marks)
         for name, view in self._others.items():
-            view.scores(columns, scaling, held_out).add_to(sums, self._slots[name][0], marks)
+            scores = view.scores(columns, scaling, held_out)
+            scores.add_to(sums, self._slots[name][0], marks)
+            coverage += scores.coverage
+        return coverage
 
     def add_evidence(self, columns: Columns, scaling: Scaling, evidence: Array, has_evidence: Array) -> None:
         """Add the weighted sum of all scores to `evidence`, which is (rows, classes)."""
@@ -67,7 +75,8 @@ class Panel:
 
     def _add_numbers(self, columns: Columns, scaling: Scaling, held_out: HeldOut, sums: Array, marks: Array) -> None:
         def score(part: _Part) -> tuple[Array, Array]:
-            return part.batch.scores(np.array([columns[name] for name in part.columns]), scaling, held_out.targets)
+            values = np.array([columns[name] for name in part.columns])
+            return part.batch.scores(part.batch.summary(values, scaling, held_out.targets), values)
 
         is_long = self._numbers * len(sums) * scaling.classes > TASK_WORK
         for start in range(0, len(self._parts), _BATCHES_AT_ONCE):
@@ -83,7 +92,7 @@ def _in_batches(views: dict[str, NumberView]) -> Iterator[dict[str, NumberView]]
     entries = 0
     for name, view in views.items():
         batch[name] = view
-        entries += len(view.histogram.entries)
+        entries += len(view.histogram.entries) + _ENTRIES_A_CLASS * view.histogram.classes
         if len(batch) == _MOST_COLUMNS or entries >= _MOST_ENTRIES:
             yield batch
             batch, entries = {}, 0

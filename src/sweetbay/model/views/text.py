@@ -4,27 +4,26 @@ Where a few stock phrases make up the column, each is also a term of its own.
 """
 
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from sweetbay.columns.documents import cut
 from sweetbay.compute.kernel import Array, at, kernel
-from sweetbay.model.explanation import Contribution
 from sweetbay.model.targets import Targets
-from sweetbay.model.views import term_scores, text_explanation
+from sweetbay.model.views import term_scores
 from sweetbay.model.views.features import Feature, strongest
 from sweetbay.model.views.held_out import NOTHING_HELD_OUT, HeldOut
 from sweetbay.model.views.scaling import Scaling
 from sweetbay.model.views.scores import Scores
-from sweetbay.model.views.term_scores import SCORES, SHARP, STRONGEST
+from sweetbay.model.views.term_scores import PURE, SCORES, SHARP, STRONGEST, WITHOUT_IDF
 from sweetbay.model.views.term_table import TermTable, stored_ranges, stored_terms
 from sweetbay.model.views.term_walk import as_entries
 from sweetbay.model.views.unlisted_copies import with_unlisted_copies
 from sweetbay.model.views.view import Columns, PenaltyGroup, View
 from sweetbay.storage import Arrays, stored
-from sweetbay.text import scanner, token_rule, tokens
+from sweetbay.text import scanner, tokens
 from sweetbay.text.fingerprints import fingerprints
 from sweetbay.text.postings import UNIT, Postings, postings
 from sweetbay.text.scanner import Terms
@@ -62,6 +61,8 @@ class TextView(View):
         self.stop_list = stop_list
         as_they_are = [_PLAIN_WEIGHTS.get(score, 0.0) for score in range(SCORES)] * len(self.tables)
         self.plain_weights = np.array(as_they_are + [0.0] * len(as_they_are))
+        by_length = [(score in (PURE, WITHOUT_IDF)) / (2 * len(tables)) for score in range(SCORES)] * len(tables)
+        self.likeness = np.array([0.0] * len(as_they_are) + by_length)
         self._chunk = _SHORT_CHUNK if PIECES in tables else _LONG_CHUNK
         self._lock = threading.Lock()
 
@@ -107,7 +108,12 @@ class TextView(View):
         both = np.empty((rows, 2 * len(sums) * sums.shape[2]))
         _with_lengths(sums, distinct[0], both)
         codes = np.where(self._has_evidence(known, distinct), np.arange(rows, dtype=np.int32), -1)
-        return Scores(both.reshape(rows, len(self.plain_weights), scaling.classes), codes)
+        return Scores(
+            both.reshape(rows, len(self.plain_weights), scaling.classes), codes, coverage=coverage(known, distinct)
+        )
+
+    def is_blank(self, columns: Columns) -> Array:
+        return np.diff(columns[self.inputs[0]].offsets) == 0
 
     def recognises(self, columns: Columns) -> Array:
         """A learned text has no unknown pair, and mostly some that hardly any other text has."""
@@ -115,36 +121,6 @@ class TextView(View):
         having = self.tables[PAIRS].counts.take(pairs.terms).rows
         known, rare = (np.bincount(pairs.rows, chosen, len(pairs.distinct)) for chosen in (having > 0, having <= _RARE))
         return (known == pairs.distinct) & (rare >= _RARE_PAIRS)
-
-    def explain(
-        self, columns: Columns, written: Mapping[str, str], scaling: Scaling, weights: Array, pair: Array
-    ) -> list[Contribution]:
-        """A word gets its own weight, its pieces', that of a pair with the start or the end, and part of a phrase's."""
-        if self.scores(columns, scaling).codes[0] < 0:
-            return []
-        column = self.inputs[0]
-        text, everything = written[column], tokens.scan(columns[column])
-        kept = self.stop_list.kept(everything)
-        words, found = everything.take(kept), self._postings(everything.take(kept))
-        as_they_are, by_length = weights.reshape(2, len(found), SCORES)
-        blended = as_they_are + by_length / np.sqrt(1 + found[0].distinct[0])
-        shares = [
-            text_explanation.scores_of_occurrences(table.counts, self.texts, terms.ids, found[i], scaling, pair)
-            @ blended[i]
-            for i, (table, terms) in enumerate(self.number(words, learn=False))
-        ]
-        of_words, of_pairs = shares[:2]
-        of_words[0] += of_pairs[0]
-        of_words[-1] += of_pairs[-1]
-        if PIECES in self.tables:
-            each = np.arange(len(kept) + 1)
-            pieces = scanner.word_pieces(words._replace(indptr=each), *_PIECE_LENGTHS, shortest=2)
-            of_words += np.bincount(np.repeat(each[:-1], np.diff(pieces.indptr)), shares[2], len(kept))
-        if PHRASES in self.tables:
-            of_words += shares[3].sum() / len(kept)
-        spans = token_rule.token_positions(text)
-        spans = [spans[i] for i in kept.tolist()]
-        return list(text_explanation.contributions(column, text, words.spans.tolist(), spans, of_words, of_pairs[1:-1]))
 
     def state(self, canonical: bool = False) -> Arrays:
         word_ids, state = self.tables[WORDS].state(WORDS, canonical)
@@ -240,6 +216,11 @@ class TextView(View):
         ]
         keys = (np.column_stack([numbers.take(side[block]) for side in sides]) for block in stored_ranges(state, PAIRS))
         return (Spans.of_cells(block.view(np.uint64).ravel()) for block in keys)
+
+
+def coverage(known: Array, distinct: Array) -> Array:
+    """The share of each text's distinct terms that are known, as a mean over the tables."""
+    return (known / np.maximum(distinct, 1)).sum(0) / len(known)
 
 
 def _phrases(words: Terms) -> Terms:
