@@ -16,14 +16,18 @@ if TYPE_CHECKING:
     from sweetbay.compute.kernel import Array
     from sweetbay.model.model import Model
 
-least_sure_option = click.option(
-    "--least-sure", type=click.IntRange(1), metavar="N", help="Write the N rows most worth labelling, and no answers."
+option = click.option(
+    "--least-sure",
+    "to_label",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Write the N rows most worth labelling, and no answers.",
 )
-_ITS_OPTIONS = {"least_sure", "output", "sheet", "encoding", "header", "decimal", "day_first"}
+_ITS_OPTIONS = {"to_label", "output", "sheet", "encoding", "header", "decimal", "day_first"}
 _SCORES_AT_ONCE = 1 << 21
 
 
-def write_least_sure(
+def write(
     model: "Model",
     batches: Iterable[tuple["pa.Table", "pa.Table | None"]],
     wanted: int,

@@ -73,7 +73,9 @@ class LeastSure:
     def add(self, rows: pa.Table, table: pa.Table, unread: Unread | None = None) -> None:
         """`table` has the same rows as the model is to read them."""
         cells, count = self._model.read_to_predict(as_table(table), unread)
-        probabilities = self._predictor.probabilities(cells, count, as_logs=False)[:, self._model.counts.of_labels]
+        probabilities = self._predictor.logits(cells, count)
+        self._predictor.head.to_probabilities(probabilities)
+        probabilities = probabilities[:, self._model.counts.of_labels]
         cells = {name: cells[name] for name in self._model.counts.schema if name in cells}
         margins = _margins(probabilities, self._model.several_labels) + _TIE * self._random.random(count)
         order = np.argsort(margins, kind="stable")

@@ -24,6 +24,7 @@ from sweetbay.model.model import Model
 from sweetbay.model.predictor import Predictor
 from sweetbay.model.priors import log_prior, log_shares
 from sweetbay.model.tuning.fold_scores import FoldScores
+from sweetbay.model.tuning.limits import curves_of
 from sweetbay.model.tuning.sample import Sample
 from sweetbay.model.unlabelled import expectation, shares, weighing
 from sweetbay.model.unlabelled.counting import SoftCounts, countable_columns
@@ -101,10 +102,14 @@ def learn_unlabelled(
     others = map(reader.read, _in_batches(pool.others(again), len(classes)))
     snapshots = _counted(counts, classes, rows, runs, others, correction)
     unread.check()
+    accuracy = curves = None
+    if judged is not None:
+        prior = log_prior(model.settings.priors, counts.classes, counts.weights)
+        p = weighing.probabilities(judged, belief, log_labelled, prior)
+        accuracy, curves = weighing.accuracy(judged, p), curves_of(counts, judged, p, prior)
+    model.blend = model.blend._replace(curves=curves)  # Those of the labelled rows alone no longer hold.
     for snapshot in snapshots:
         model.absorb(snapshot)
-    prior = log_prior(model.settings.priors, counts.classes, counts.weights)
-    accuracy = judged and weighing.accuracy(judged, belief, log_labelled, prior)
     return Outcome(reader.rows, weight, accuracy, were_chosen=doubt > 1 / 2)
 
 

@@ -12,6 +12,7 @@ from sweetbay.compute.kernel import Array
 from sweetbay.model.counts import Counts
 from sweetbay.model.head import softmax_fit
 from sweetbay.model.head.newton import GaussianPrior
+from sweetbay.model.head.softmax import Softmax
 from sweetbay.model.tuning import blend
 from sweetbay.model.tuning.blend import Blend
 from sweetbay.model.tuning.fold_scores import FoldScores
@@ -19,7 +20,6 @@ from sweetbay.model.tuning.margin import margin
 
 PARTS = 3
 _MOST_ROWS = 3000
-_LEAST_ROWS = 16
 _SUM_DEVIATION = 0.2
 _UNTESTED_A_NAT = 0.2  # A wrong split into two classes looks as clear as a right one. Many classes fit less by chance.
 
@@ -50,7 +50,7 @@ def judges(counts: Counts, held_out: FoldScores, tuned: Blend, are_examples: Arr
     """
     some = held_out.thinned(_MOST_ROWS)
     some = some.only(are_examples[some.rows])
-    if round(some.importance[some.class_remains].sum()) < _LEAST_ROWS:
+    if round(some.importance[some.class_remains].sum()) < blend.LEAST_ROWS:
         return None
     evidence = np.zeros(some.candidates.shape, np.float32)
     for part in range(PARTS):
@@ -78,14 +78,19 @@ def weigh(judged: FoldScores | None, belief: Belief, log_prior: Array) -> Array:
     return softmax_fit.fit(judged.only(judged.class_remains), log_prior, prior, prior.mean, cold=False)
 
 
-def accuracy(judged: FoldScores, belief: Belief, log_shares: Array, log_prior: Array) -> Accuracy:
-    """Each part is judged by the weights that the other parts give. A tie counts as wrong."""
-    right = 0.0
+def probabilities(judged: FoldScores, belief: Belief, log_shares: Array, log_prior: Array) -> Array:
+    """(rows, candidates). Each part has the weights that the other parts give."""
+    evidence = np.zeros(judged.candidates.shape)
     for part in range(PARTS):
         is_own = judged.folds % PARTS == part
-        logits = judged.evidence(weigh(judged.only(~is_own), belief, log_shares)) + log_prior[judged.candidates]
-        wins = judged.class_remains & (logits[:, 0] > logits[:, 1:].max(1))
-        right += float(judged.importance[is_own & wins].sum())
+        evidence[is_own] = judged.evidence(weigh(judged.only(~is_own), belief, log_shares))[is_own]
+    head = Softmax(log_prior, np.zeros(len(log_prior)))
+    return head.of_candidates(evidence, judged.has_evidence, judged.candidates, judged.stands_for)
+
+
+def accuracy(judged: FoldScores, p: Array) -> Accuracy:
+    """From the `probabilities`. A tie counts as wrong."""
     rows = float(judged.importance.sum())
+    right = float(judged.importance[judged.class_remains & (p[:, 0] > p[:, 1:].max(1))].sum()) / rows
     baseline = float(np.bincount(judged.labels, judged.importance).max()) / rows
-    return Accuracy(right / rows, margin(right / rows, rows), baseline, round(rows))
+    return Accuracy(right, margin(right, rows), baseline, round(rows))

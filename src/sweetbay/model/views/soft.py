@@ -5,13 +5,12 @@ exact. Tuning leaves them out: their soft labels came from the labelled rows, so
 hide it. `model/unlabelled/` finds their weight instead.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from sweetbay.compute.kernel import Array
-from sweetbay.model.explanation import Contribution
 from sweetbay.model.targets import MOST_WEIGHT, ONE, Targets
 from sweetbay.model.views.category import CategoryView
 from sweetbay.model.views.features import Feature
@@ -74,7 +73,9 @@ class SoftView(View):
         return self.counted.block_shares(columns, classes)
 
     def scores(self, columns: Columns, scaling: Scaling, held_out: HeldOut = NOTHING_HELD_OUT) -> Scores:
-        evidence, has_evidence = self._counted_evidence(columns)
+        counted = self.counted.scores(columns, self.scaling())
+        evidence, has_evidence = np.zeros((len(counted.codes), scaling.classes)), np.zeros(len(counted.codes), bool)
+        counted.add_evidence(self._counted_weights(), evidence, has_evidence)
         is_known = self.class_weights > 0
         if is_known.any() and not is_known.all():
             evidence[:, ~is_known] = self._for_later_classes(evidence[:, is_known])[:, None]
@@ -121,13 +122,6 @@ class SoftView(View):
     def caption(self, alone: bool) -> str:
         return self.counted.caption(alone)
 
-    def _counted_evidence(self, columns: Columns) -> tuple[Array, Array]:
-        scaling = self.scaling()
-        scores = self.counted.scores(columns, scaling)
-        evidence, has_evidence = np.zeros((len(scores.codes), scaling.classes)), np.zeros(len(scores.codes), bool)
-        scores.add_evidence(self._counted_weights(), evidence, has_evidence)
-        return evidence, has_evidence
-
     def _for_later_classes(self, known: Array) -> Array:
         """Each row's score for a class that came after the unlabelled rows. It neither gains nor loses by a cell."""
         shares = self.class_weights[self.class_weights > 0] / self.class_weights.sum()
@@ -145,15 +139,6 @@ class SoftView(View):
 
 class SoftTextView(SoftView):
     counted: TextView
-
-    def explain(
-        self, columns: Columns, written: Mapping[str, str], scaling: Scaling, weights: Array, pair: Array
-    ) -> list[Contribution]:
-        scores, is_known = self._counted_evidence(columns)[0][0], self.class_weights > 0
-        stand_ins = np.flatnonzero(is_known)[np.argsort(scores[is_known])[-2:]]
-        pairs = [pair] if is_known[pair].all() else [np.where(is_known[pair], pair, c) for c in stand_ins]
-        each = weights[0] * self._counted_weights() / max(len(pairs), 1)
-        return [part for own in pairs for part in self.counted.explain(columns, written, self.scaling(), each, own)]
 
     def _for_later_classes(self, known: Array) -> Array:
         """The texts of such a class were counted under the classes that they resemble, which lead in them.
@@ -179,8 +164,7 @@ class _WordsAlone(TextView):
 
     def number(self, words: Terms, learn: bool) -> Iterator[tuple[TermTable, Numbered]]:
         yield self.tables[WORDS], Numbered(self.tables[WORDS].number(words.spans, learn), words.indptr)
-        indptr = words.indptr + np.append(0, np.cumsum(np.diff(words.indptr) > 0))
-        yield self.tables[PAIRS], Numbered(np.full(indptr[-1], -1, np.int32), indptr)
+        yield self.tables[PAIRS], Numbered(np.zeros(0, np.int32), np.zeros_like(words.indptr))
 
 
 def soft_view(empty: View, classes: int) -> SoftView:
