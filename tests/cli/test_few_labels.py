@@ -16,6 +16,7 @@ def rows(sweetbay):
     """rows.csv has 30 labels among 900 rows, and new.csv has the others without a label column."""
     table = pd.DataFrame({"id": range(900), "note": X[:900], "label": [*Y[:30], *[None] * 870]})
     table.to_csv("rows.csv", index=False)
+    table.to_json("rows.jsonl", orient="records", lines=True)
     table[30:].drop(columns="label").to_csv("new.csv", index=False)
     return table
 
@@ -54,7 +55,7 @@ def test_models_with_other_spellings_merge(sweetbay, rows):
     assert json.loads(sweetbay("inspect both --json").out)["unlabelled"] == 1740
 
 
-@pytest.mark.parametrize("source", ["rows.csv", "new.csv"])
+@pytest.mark.parametrize("source", ["rows.csv", "rows.jsonl", "new.csv"])
 @pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])
 def test_the_least_sure_rows_go_back_once_filled_in(sweetbay, rows, source, suffix):
     sweetbay("train rows.csv -o model")

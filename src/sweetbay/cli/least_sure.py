@@ -123,6 +123,19 @@ def _has_label(raw: "pa.Table", label: str) -> "Array":
 
 
 def _with_label_column(rows: "pa.Table", label: str) -> "pa.Table":
+    """A row that came as JSON is written as that text with the later columns added, so its label is taken out of it."""
+    import json
+
     import pyarrow as pa
 
-    return rows if _label_column(rows, label) else rows.append_column(label, pa.nulls(len(rows), pa.string()))
+    from sweetbay.files.source import RECORD
+    from sweetbay.terminal import safe_json
+
+    name = _label_column(rows, label)
+    if name and RECORD not in rows.column_names:
+        return rows
+    if name:
+        records = (json.loads(record, strict=False) for record in rows[RECORD].to_pylist())
+        without = [safe_json({key: value for key, value in record.items() if key != name}) for record in records]
+        rows = rows.drop_columns([name, RECORD]).append_column(RECORD, pa.array(without))
+    return rows.append_column(name or label, pa.nulls(len(rows), pa.string()))

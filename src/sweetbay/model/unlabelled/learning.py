@@ -19,7 +19,7 @@ from sweetbay.compute.kernel import Array
 from sweetbay.compute.threads import in_threads
 from sweetbay.model import cells as cell_forms
 from sweetbay.model.cells import Cells
-from sweetbay.model.counts import Counts, Snapshot
+from sweetbay.model.counts import Counts
 from sweetbay.model.model import Model
 from sweetbay.model.predictor import Predictor
 from sweetbay.model.priors import log_prior, log_shares
@@ -39,6 +39,7 @@ from sweetbay.text.spans import Texts
 _MOST_SCORES = 1 << 20  # Rows times classes, of the sample and of a batch of other rows.
 _BYTES_WITH_PIECES = 2_000_000  # Pieces give a short text many times as many terms.
 _BYTES_AT_ONCE = 1 << 21
+_PROBE_ROWS, _ROWS_A_PROBE_ROW = 300, 10
 _KEYWORDS = 1 / 4  # Names and keywords are under this share of a usual text's length.
 _FEW_KEYWORDS = 0.05
 _CLASSES_FOR_THREADS = 25  # With fewer, the runs are faster together.
@@ -60,6 +61,14 @@ class _Rows(NamedTuple):
 
     cells: dict[str, Cells]
     evidence: Array  # (rows, classes): the logits, less the prior
+
+    def with_a_probe_apart(self) -> tuple["_Rows", "_Rows"]:
+        """Most of them, and an even choice of the others."""
+        is_probe = np.arange(len(self.evidence)) % max(len(self.evidence) // _PROBE_ROWS, _ROWS_A_PROBE_ROW) == 0
+        return self._take(np.flatnonzero(~is_probe)), self._take(np.flatnonzero(is_probe))
+
+    def _take(self, rows: Array) -> "_Rows":
+        return _Rows({name: cell_forms.take(own, rows) for name, own in self.cells.items()}, self.evidence[rows])
 
 
 def check_one_label(model: Model) -> None:
@@ -84,6 +93,7 @@ def learn_unlabelled(
         # A model of so few rows is not tuned either, and may be far too sure.
         reader.tempering = _UNTESTED_LEAD / max(float(expectation.lead(rows.evidence)), _UNTESTED_LEAD)
         rows = rows._replace(evidence=rows.evidence * np.float32(reader.tempering))
+    rows, probe = (rows, None) if pool.kept == pool.rows else rows.with_a_probe_apart()
     mix, doubt = _first_shares(counts, rows, classes, judged, has_keywords=not are_examples.all())
     runs, judged = _soft_labels(counts, rows, classes, mix, doubt, sample, judged)
 
@@ -95,12 +105,12 @@ def learn_unlabelled(
     mix = runs.shares[0] + max(1 - weight / _WEIGHT_FOR_SHARES, 0) * (1 - doubt) * (own_mix - runs.shares[0])
     logits = discount * rows.evidence[:, None] + weight * runs.scores[: len(rows.evidence), :1]
     offsets = _offsets(model, classes, logits, mix)
-    correction = Correction(
-        weight * float(runs.scales[0]), discount * reader.tempering, float(counts.row_count), offsets
-    )
 
     others = map(reader.read, _in_batches(pool.others(again), len(classes)))
-    snapshots = _counted(counts, classes, rows, runs, others, correction)
+    soft, factor, shift = _counted(counts, classes, rows, runs, probe, others)
+    offsets[classes] += weight * shift
+    scaled = weight * factor * float(runs.scales[0])
+    correction = Correction(scaled, discount * reader.tempering, float(counts.row_count), offsets)
     unread.check()
     accuracy = curves = None
     if judged is not None:
@@ -108,8 +118,7 @@ def learn_unlabelled(
         p = weighing.probabilities(judged, belief, log_labelled, prior)
         accuracy, curves = weighing.accuracy(judged, p), curves_of(counts, judged, p, prior)
     model.blend = model.blend._replace(curves=curves)  # Those of the labelled rows alone no longer hold.
-    for snapshot in snapshots:
-        model.absorb(snapshot)
+    model.absorb(soft.snapshot(correction))
     return Outcome(reader.rows, weight, accuracy, were_chosen=doubt > 1 / 2)
 
 
@@ -209,19 +218,35 @@ def _offsets(model: Model, classes: Array, logits: Array, mix: Array) -> Array:
 
 
 def _counted(
-    counts: Counts, classes: Array, rows: _Rows, runs: Runs, others: Iterable[_Rows], correction: Correction
-) -> list[Snapshot]:
-    """The soft counts of the sample, and those of the other rows if there are any."""
-    of_sample, of_others = SoftCounts(counts), None
+    counts: Counts, classes: Array, rows: _Rows, runs: Runs, probe: _Rows | None, others: Iterable[_Rows]
+) -> tuple[SoftCounts, float, Array]:
+    """All rows' soft counts, and the factor and the offsets with which those score as the sample's alone do.
+
+    The weight was found on the sample, and more counts give other scores. The probe shows how, and is counted last.
+    """
+    of_sample, of_all = SoftCounts(counts), SoftCounts(counts)
     of_sample.add(rows.cells, runs.soft_labels[:, 0], classes)
-    for cells, evidence in others:
-        scores = of_sample.scores(cells, len(evidence))[:, classes]
-        logits = evidence + runs.scales[0] * scores + runs.offsets[0]
-        of_others = of_others or SoftCounts(counts)
-        of_others.add(cells, shares.probabilities(logits), classes)
-    if of_others is None:
-        return [of_sample.snapshot(correction)]
-    return [of_others.snapshot(correction._replace(labelled=0.0)), of_sample.snapshot(correction)]
+    if probe is None:
+        return of_sample, 1.0, np.zeros(len(classes))
+
+    def scores(soft: SoftCounts, some: _Rows) -> Array:
+        return runs.scales[0] * soft.scores(some.cells, len(some.evidence))[:, classes]
+
+    def add(some: _Rows) -> None:
+        of_all.add(some.cells, shares.probabilities(some.evidence + scores(of_sample, some) + runs.offsets[0]), classes)
+
+    of_all.add(rows.cells, runs.soft_labels[:, 0], classes)
+    for some in others:
+        add(some)
+    before, after = scores(of_sample, probe), scores(of_all, probe)
+    add(probe)
+    factor = float(expectation.scales(after[:, None], float(expectation.lead(before)))[0])
+    shift = np.median(_centred(before) - factor * _centred(after), axis=0)
+    return of_all, factor, shift
+
+
+def _centred(scores: Array) -> Array:
+    return scores - scores.mean(1, keepdims=True)
 
 
 def _term_tables(counts: Counts, rows: _Rows, sample: Sample, judged: FoldScores | None) -> list[TermRows]:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from sweetbay.compute.kernel import GOLDEN, Array
 
 MOST_ROWS = 25_000
-MOST_BYTES = 12_000_000  # Past it, the sample still takes `_LEAST_ROWS`.
+MOST_BYTES = 24_000_000  # Past it, the sample still takes `_LEAST_ROWS`.
 _LEAST_ROWS = 500
 _BYTES_A_CELL = 8
 

@@ -21,7 +21,7 @@ from sweetbay.model.tuning.margin import margin
 PARTS = 3
 _MOST_ROWS = 3000
 _SUM_DEVIATION = 0.2
-_UNTESTED_A_NAT = 0.2  # A wrong split into two classes looks as clear as a right one. Many classes fit less by chance.
+_UNTESTED_A_NAT = 0.25  # A wrong split into two classes looks as clear as a right one. Many classes fit less by chance.
 
 
 class Belief(NamedTuple):
@@ -33,7 +33,7 @@ class Belief(NamedTuple):
 
 
 # Words cluster by subject, which labels mostly follow. A table's columns often cluster by something else.
-OF_TEXTS, OF_CELLS = Belief(0.35, 0.2, 0.6), Belief(0.0, 0.1, 0.1)
+OF_TEXTS, OF_CELLS = Belief(0.35, 0.2, 0.75), Belief(0.0, 0.1, 0.1)
 
 
 class Accuracy(NamedTuple):
