@@ -1,8 +1,11 @@
 import os
+import threading
+import time
+from itertools import pairwise
 
 import pytest
 
-from sweetbay.compute.threads import in_threads, split
+from sweetbay.compute.threads import in_threads, set_threads, split, thread_count
 
 EVERYTHING = """
 import hashlib, numpy as np, sweetbay as sb
@@ -63,3 +66,43 @@ def test_an_error_in_a_task_reaches_the_caller():
 @pytest.mark.parametrize(("length", "work"), [(0, 0), (1, 1e9), (1000, 1e7), (7, 1e12)])
 def test_cuts_cover_the_range_once(length, work):
     assert [i for cut in split(length, work) for i in range(length)[cut]] == list(range(length))
+
+
+def threads_used():
+    return set(in_threads(lambda _: time.sleep(0.01) or threading.get_ident(), range(12)))
+
+
+@pytest.fixture
+def default_threads(monkeypatch):
+    monkeypatch.delenv("NUMBA_NUM_THREADS", raising=False)
+    before = set_threads(None)
+    yield
+    set_threads(before)
+
+
+def test_the_number_of_threads_can_be_changed_at_any_time(default_threads):
+    for before, threads in pairwise([None, 2, 1, 4, 3]):
+        assert set_threads(threads) == before
+        assert len(threads_used()) == threads
+
+
+@pytest.mark.parametrize("threads", [0, -1, 1.5, "2", True])
+def test_a_wrong_number_of_threads_is_refused_and_changes_nothing(default_threads, threads):
+    with pytest.raises(ValueError, match="whole number from 1 up"):
+        set_threads(threads)
+    assert set_threads(None) is None
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs CPU affinity")
+def test_threads_follow_a_change_of_affinity(default_threads):
+    cores = os.sched_getaffinity(0)
+    assert thread_count() == len(cores)
+    set_threads(2)
+    threads_used()
+    try:
+        os.sched_setaffinity(0, {min(cores)})
+        assert in_threads(lambda _: time.sleep(0.01) or os.sched_getaffinity(0), range(6)) == [{min(cores)}] * 6
+        set_threads(None)
+        assert threads_used() == {threading.get_ident()}
+    finally:
+        os.sched_setaffinity(0, cores)

@@ -1,4 +1,7 @@
-"""Let glibc reuse freed memory for a while, in a process that was told to give it back at once."""
+"""Let glibc reuse freed memory. Else scratch arrays are often new pages from the system, which are slow to touch.
+
+Its thresholds hold for the whole process, so the library leaves them as it found them. The commands need not.
+"""
 
 import ctypes
 import os
@@ -12,7 +15,7 @@ _USUAL_MMAP_THRESHOLD, _LARGEST_MMAP_THRESHOLD = 128 << 10, 32 << 20
 
 @contextmanager
 def reusing_memory() -> Iterator[None]:
-    """Dask sets `MALLOC_TRIM_THRESHOLD_` for its workers. Then each scratch array is new pages from the system."""
+    """For a while, in a process that was told to give memory back at once, as Dask tells its workers."""
     trim = os.environ.get("MALLOC_TRIM_THRESHOLD_", "")
     if not trim.isdecimal() or "MALLOC_MMAP_THRESHOLD_" in os.environ or platform.libc_ver()[0] != "glibc":
         yield

@@ -1,15 +1,13 @@
-"""The one thread pool. `NUMBA_NUM_THREADS` sizes it, and a forked child builds its own."""
+"""The one thread pool, and how many threads it uses. A forked child builds its own."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache
+from functools import lru_cache
 from itertools import count, islice, pairwise
+from numbers import Integral
 from typing import Any, TypeVar
-
-import numba
-import numpy as np
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -17,16 +15,44 @@ Result = TypeVar("Result")
 # Waking a thread costs about as much as this many steps of a kernel, so no task is smaller.
 TASK_WORK = 1 << 18
 
+_chosen_threads: int | None = None
+
+
+def set_threads(threads: int | None) -> int | None:
+    """Use this many threads from now on, in all of Sweetbay and in no other library. Return the setting before.
+
+    None is the default: `NUMBA_NUM_THREADS` if that is set, and else one for each core that the caller may run on.
+
+    >>> before = set_threads(1)
+    >>> set_threads(before)
+    1
+    """
+    global _chosen_threads
+    if threads is not None and (isinstance(threads, bool) or not isinstance(threads, Integral) or threads < 1):
+        raise ValueError(
+            f"The number of threads must be a whole number from 1 up, or None for the default: {threads!r}"
+        )
+    before, _chosen_threads = _chosen_threads, None if threads is None else int(threads)
+    return before
+
 
 def thread_count() -> int:
-    return int(numba.config.NUMBA_NUM_THREADS)
+    if _chosen_threads is not None:
+        return _chosen_threads
+    if (named := os.environ.get("NUMBA_NUM_THREADS", "")).isdecimal():  # joblib sets it in its workers.
+        return max(int(named), 1)
+    return len(_allowed_cores())
 
 
-@cache
-def _pool() -> ThreadPoolExecutor:
-    # Once glibc has freed a block this large, it keeps smaller ones for reuse. Else each task faults its own in.
-    np.empty(30 << 20, np.uint8)
-    return ThreadPoolExecutor(max(thread_count() - 1, 1), thread_name_prefix="sweetbay")
+def _allowed_cores() -> frozenset[int]:
+    """The calling thread's CPU affinity, as it is now."""
+    return frozenset(os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else range(os.cpu_count() or 1))
+
+
+@lru_cache(maxsize=1)
+def _pool(helpers: int, cores: frozenset[int]) -> ThreadPoolExecutor:
+    """A thread keeps the affinity that it started with, so other cores get a new pool. The old one's threads end."""
+    return ThreadPoolExecutor(helpers, thread_name_prefix="sweetbay")
 
 
 if hasattr(os, "register_at_fork"):
@@ -38,8 +64,7 @@ def in_workers(work: Callable[[Task, int], Result], tasks: Sequence[Task]) -> li
 
     The caller works too and never waits for a helper that has not started, so calls may nest or come from many threads.
     """
-    workers = min(thread_count(), len(tasks))
-    if workers <= 1:
+    if len(tasks) <= 1 or (threads := thread_count()) == 1:
         return [work(task, 0) for task in tasks]
     results: list[Any] = [None] * len(tasks)
     errors: dict[int, BaseException] = {}
@@ -54,7 +79,8 @@ def in_workers(work: Callable[[Task, int], Result], tasks: Sequence[Task]) -> li
 
     helpers: list[Future[None]] = []
     with suppress(RuntimeError):  # The pool takes no work once the interpreter is shutting down.
-        helpers.extend(_pool().submit(drain, worker) for worker in range(1, workers))
+        pool = _pool(threads - 1, _allowed_cores())
+        helpers.extend(pool.submit(drain, worker) for worker in range(1, min(threads, len(tasks))))
     drain(0)
     for helper in helpers:
         if not helper.cancel():
