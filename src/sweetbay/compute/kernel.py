@@ -18,7 +18,10 @@ at: Any = np.uint64
 # Inside a kernel these are the machine's own numbers, which mix freely with Python's.
 as_int: Any = np.int64
 as_float: Any = np.float64
+ALL_BITS = np.uint64(2**64 - 1)
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # For hashes: multiplying by it spreads every bit into the high ones.
+
+QUICK_RELEASES = {(0, 68)}  # Of Numba: those that `quick_compiler.py` has passed the tests on.
 
 
 def kernel(function: Function) -> Function:
@@ -41,11 +44,18 @@ def step(function: Function) -> Function:
 
 
 def _compile(function: Function, liberties: set[str], **options: bool) -> Function:
+    if numba.config.DISABLE_JIT:
+        return function
     wishes = options | {"no_cfunc_wrapper": True, "_nrt": False}
-    granted = {name: value for name, value in wishes.items() if _is_option(name)}
-    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=liberties, **granted)(function)
-    if compiled is not function:  # NUMBA_DISABLE_JIT leaves functions as they are.
-        keep_on_disk(compiled)
+    settings: dict[str, Any] = {name: value for name, value in wishes.items() if _is_option(name)}
+    settings |= {"nogil": True, "error_model": "numpy", "fastmath": liberties}
+    if numba.version_info.short in QUICK_RELEASES:
+        from sweetbay.compute.quick_compiler import QuickKernel
+
+        compiled = QuickKernel(function, settings)
+    else:
+        compiled = numba.njit(**settings)(function)
+    keep_on_disk(compiled)
     return cast(Function, compiled)
 
 
