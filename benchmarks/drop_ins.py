@@ -1,5 +1,7 @@
 """The drop-ins beside scikit-learn's classes of the same names."""
 
+import time
+from collections import defaultdict
 from functools import partial
 from types import SimpleNamespace
 
@@ -11,7 +13,10 @@ from sklearn.pipeline import make_pipeline
 
 import sweetbay
 from benchmarks.datasets import text_set
-from benchmarks.timing import heading, race
+from benchmarks.timing import ROUNDS, duration, heading, race, row
+from sweetbay.columns.documents import waves
+from sweetbay.text.rows import stack, tally
+from sweetbay.text.spans import Texts
 
 SKLEARN = SimpleNamespace(**(vars(naive_bayes) | vars(text)))
 SIDES = sweetbay, SKLEARN
@@ -52,7 +57,7 @@ def pipeline():
     news = text_set("20newsgroups")
     models = [textbook(side) for side in SIDES]
     race(
-        "vectorize, fit, predict", *(lambda m=m: m.fit(news.train, news.labels).predict(news.test) for m in models), 10
+        "vectorize, fit, predict", *(lambda m=m: m.fit(news.train, news.labels).predict(news.test) for m in models), 25
     )
     race_method("one document", models, "predict", [news.test[:1]], 5)
 
@@ -66,6 +71,51 @@ def vectorizers():
             models = pair("CountVectorizer", **parameters)
             race_method(f"{name}, {setting}: fit_transform", models, "fit_transform", [data.train], goal)
             race_method(f"{name}, {setting}: transform", models, "transform", [data.test], goal)
+
+
+def pruned_pairs():
+    heading("Words and pairs, with stop words and min_df: fit_transform")
+    reuters = text_set("reuters8")
+    corpora = {
+        "7,674 Reuters stories": reuters.train + reuters.test,
+        "7,000 IMDB reviews": text_set("imdb").train[:7000],
+        "7,996 sentences of reviews": text_set("rt-polarity").train,
+    }
+    settings = {
+        "CountVectorizer": {"ngram_range": (1, 2), "min_df": 2},
+        "TfidfVectorizer": {"ngram_range": (1, 2), "min_df": 5, "max_df": 0.5, "sublinear_tf": True},
+    }
+    for corpus, texts in corpora.items():
+        for name, parameters in settings.items():
+            both = pair(name, stop_words="english", **parameters)
+            race_method(f"{corpus}, {name}, min_df={parameters['min_df']}", both, "fit_transform", [texts], 15)
+
+
+def transform_stages():
+    """Each stage's least time for each chunk, summed."""
+    heading("Where `CountVectorizer.transform` spends its time on 20 Newsgroups", "stage", "on one core", "share")
+    posts = text_set("20newsgroups").train
+    vectorizer = sweetbay.CountVectorizer().fit(posts)
+    recipe, vocabulary = vectorizer._recipe(), vectorizer._columns.for_scanner()
+    times = defaultdict(lambda: defaultdict(list))
+
+    def timed(stage, chunk_number, work, *arguments):
+        start = time.thread_time()
+        result = work(*arguments)
+        times[stage][chunk_number].append(time.thread_time() - start)
+        return result
+
+    for _ in range(ROUNDS):
+        (chunks,) = timed("cut the list into chunks", 0, list, waves(posts, recipe.chunk_size, str, False))
+        for i, chunk in enumerate(chunks):
+            texts = timed("copy Python's strings out as UTF-8", i, Texts.of, chunk)
+            terms, indptr = timed("fold case and find the words", i, recipe.scan, texts)
+            ids = timed("look each word up", i, vocabulary.find, terms)
+            rows = timed("count each row's words", i, tally, ids, indptr, len(vocabulary))
+            timed("sort each row into the matrix", i, stack, [rows], len(vocabulary), np.int64)
+    totals = {stage: sum(map(min, by_chunk.values())) for stage, by_chunk in times.items()}
+    for stage, total in totals.items():
+        row(stage, duration(total), f"{total / sum(totals.values()):.0%}")
 
 
 def models():

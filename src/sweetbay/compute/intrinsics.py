@@ -45,15 +45,15 @@ def store8(_: Any, data: Any, position: Any, value: Any) -> Any:
 
 
 @intrinsic
-def match64(_: Any, data: Any, position: Any, byte: Any) -> Any:
-    """Bit i says whether `data[position + i] == byte`, for i up to 63."""
+def at_least64(_: Any, data: Any, position: Any, byte: Any) -> Any:
+    """Bit i says whether `data[position + i] >= byte`, for i up to 63."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         vector = ir.VectorType(_BYTE, 64)
         block = builder.load(_pointer(context, builder, signature, args, 64, vector), align=1)
         first = builder.insert_element(vector(None), args[2], _INT(0))
         wanted = builder.shuffle_vector(first, first, ir.VectorType(_INT, 64)(None))
-        return builder.bitcast(builder.icmp_unsigned("==", block, wanted), _WORD)
+        return builder.bitcast(builder.icmp_unsigned(">=", block, wanted), _WORD)
 
     return types.uint64(data, types.int64, types.uint8), emit
 

@@ -183,7 +183,7 @@ class CountVectorizer(AnalysisMixin, BaseEstimator):
             return self._count(raw_documents)
         recipe = self._recipe()
         census = Census(*self._read(raw_documents, recipe), Vocabulary if recipe else TermIndex)
-        if not len(census.vocabulary):
+        if not len(census.terms):
             raise ValueError("empty vocabulary; perhaps the documents only contain stop words")
         vocabulary, parts = census.keep(self._choose_terms(census))
         self._columns = TermColumns(vocabulary)
@@ -194,17 +194,17 @@ class CountVectorizer(AnalysisMixin, BaseEstimator):
         least, most = (df if isinstance(df, Integral) else df * census.documents for df in (self.min_df, self.max_df))
         if most < least:
             raise ValueError("max_df corresponds to < documents than min_df")
-        limit = self.max_features or len(census.vocabulary)
-        if least <= 1 and most >= census.documents and limit >= len(census.vocabulary):
-            return census.vocabulary.in_order(np.arange(len(census.vocabulary)))
-        documents, occurrences = census.frequencies()
+        limit = self.max_features or len(census.terms)
+        if least <= 1 and most >= census.documents and limit >= len(census.terms):
+            return census.terms.in_order(np.arange(len(census.terms)))
+        documents = census.frequencies(once_a_document=True)
         ids = np.flatnonzero((least <= documents) & (documents <= most))
         if not len(ids):
             raise ValueError("After pruning, no terms remain. Try a lower min_df or a higher max_df.")
         if len(ids) <= limit:
-            return census.vocabulary.in_order(ids)
-        counts = documents if self.binary else occurrences
-        ids = census.vocabulary.in_order(ids[counts[ids] >= np.partition(counts[ids], -limit)[-limit]])
+            return census.terms.in_order(ids)
+        counts = documents if self.binary else census.frequencies(once_a_document=False)
+        ids = census.terms.in_order(ids[counts[ids] >= np.partition(counts[ids], -limit)[-limit]])
         return ids[np.sort(np.argsort(-counts[ids], kind="stable")[:limit])]
 
     def _stack(self, parts: list[Rows], dtype: type) -> Rows:

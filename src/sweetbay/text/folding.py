@@ -113,10 +113,10 @@ def _fold(
             if entry <= _CONTEXTUAL or o + length + (last - i) * ascii_growth > spare:
                 progress[0], progress[1], progress[2] = text, i, o
                 return code if entry == _UNKNOWN else _NEEDS_CONTEXT if entry == _CONTEXTUAL else _NEEDS_ROOM
-            step = 0
-            while step < length:
-                store8(out, o + step, load8(pool, (entry >> 8) + step))
-                step += 8
+            copied = 0
+            while copied < length:
+                store8(out, o + copied, load8(pool, (entry >> 8) + copied))
+                copied += 8
             i += width
             o += length
         out[at(o)] = GAP

@@ -3,19 +3,19 @@
 import numpy as np
 
 from sweetbay.compute.intrinsics import load8, reverse_bytes
-from sweetbay.compute.kernel import Array, at, kernel
+from sweetbay.compute.kernel import ALL_BITS, Array, at, kernel
 from sweetbay.compute.threads import in_threads, split
 from sweetbay.text.spans import Spans
 
 _FEW = 32  # Insertion sorts this many keys faster than a radix pass does.
-_ALL_BITS = np.uint64(2**64 - 1)
+_KEY, _SPAN = range(2)  # The columns of `items`.
 
 
 def byte_order(spans: Spans) -> Array:
     """The permutation that sorts the spans."""
     count = len(spans.bounds)
-    items = np.empty((count, 2), np.uint64)  # Sort key, span.
-    items[:, 1] = np.arange(count, dtype=np.uint64)
+    items = np.empty((count, 2), np.uint64)
+    items[:, _SPAN] = np.arange(count, dtype=np.uint64)
     spare = np.empty_like(items)
 
     def sort(ranges: Array, leave: int) -> Array:
@@ -28,7 +28,7 @@ def byte_order(spans: Spans) -> Array:
         tasks = len(split(count, 16 * count, most=16))
         ranges = sort(np.array([[0, count, 0, 1]]), count // tasks if tasks > 1 else 0)
         in_threads(lambda task: sort(ranges[task::tasks], 0), range(min(tasks, len(ranges))))
-    return items[:, 1].astype(np.int64)
+    return items[:, _SPAN].astype(np.int64)
 
 
 @kernel
@@ -58,41 +58,41 @@ def _sort(
             continue
         if stale:
             for i in range(start, stop):
-                first = bounds[items[at(i), 1], 0] + depth
-                length = min(bounds[items[at(i), 1], 1] - first, 8)
-                key = reverse_bytes(load8(data, first)) & ~(_ALL_BITS >> np.uint64(8 * min(length, 7)))
-                items[at(i), 0] = key | np.uint64(length)
+                first = bounds[items[at(i), _SPAN], 0] + depth
+                length = min(bounds[items[at(i), _SPAN], 1] - first, 8)
+                key = reverse_bytes(load8(data, first)) & ~(ALL_BITS >> np.uint64(8 * min(length, 7)))
+                items[at(i), _KEY] = key | np.uint64(length)
         differ = np.uint64(0)
         for i in range(start, stop):
-            differ |= items[at(i), 0] ^ items[at(start), 0]
+            differ |= items[at(i), _KEY] ^ items[at(start), _KEY]
         shift = np.uint64(0)
         if stop - start <= _FEW:
             for i in range(start + 1, stop):
-                key, span, j = items[at(i), 0], items[at(i), 1], i
-                while j > start and items[at(j - 1), 0] > key:
-                    items[at(j), 0], items[at(j), 1] = items[at(j - 1), 0], items[at(j - 1), 1]
+                key, span, j = items[at(i), _KEY], items[at(i), _SPAN], i
+                while j > start and items[at(j - 1), _KEY] > key:
+                    items[at(j), _KEY], items[at(j), _SPAN] = items[at(j - 1), _KEY], items[at(j - 1), _SPAN]
                     j -= 1
-                items[at(j), 0], items[at(j), 1] = key, span
+                items[at(j), _KEY], items[at(j), _SPAN] = key, span
         elif differ:
             while differ >> shift > 255:
                 shift += np.uint64(1)
             for digit in range(257):
                 positions[digit] = 0
             for i in range(start, stop):
-                positions[np.uint8(items[at(i), 0] >> shift) + np.uint64(1)] += 1
-                spare[at(i), 0], spare[at(i), 1] = items[at(i), 0], items[at(i), 1]
+                positions[np.uint8(items[at(i), _KEY] >> shift) + np.uint64(1)] += 1
+                spare[at(i), _KEY], spare[at(i), _SPAN] = items[at(i), _KEY], items[at(i), _SPAN]
             for digit in range(256):
                 positions[digit + 1] += positions[digit]
             for i in range(start, stop):
-                bucket = np.uint8(spare[at(i), 0] >> shift)
+                bucket = np.uint8(spare[at(i), _KEY] >> shift)
                 place = at(start + positions[bucket])
-                items[place, 0], items[place, 1] = spare[at(i), 0], spare[at(i), 1]
+                items[place, _KEY], items[place, _SPAN] = spare[at(i), _KEY], spare[at(i), _SPAN]
                 positions[bucket] += 1
         run = start
         for i in range(start + 1, stop + 1):
-            if i == stop or items[at(i), 0] >> shift != items[at(run), 0] >> shift:
+            if i == stop or items[at(i), _KEY] >> shift != items[at(run), _KEY] >> shift:
                 tied = shift == 0
-                if i - run > 1 and (not tied or np.uint8(items[at(run), 0]) == 8):
+                if i - run > 1 and (not tied or np.uint8(items[at(run), _KEY]) == 8):
                     pending[waiting, 0], pending[waiting, 1] = run, i
                     pending[waiting, 2], pending[waiting, 3] = depth + 7 * tied, tied
                     waiting += 1

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sweetbay.compute.kernel import Array, as_int, at, kernel
-from sweetbay.text.rows import DIGIT_BITS, sort_by_high_half
+from sweetbay.text.rows import radix_digits, sort_by_high_half
 
 UNIT = 1 << 14  # A weight of 1. Weights are whole numbers, so that their sums do not depend on order.
 SQUARE_UNIT = 1 << 20
@@ -30,9 +30,7 @@ def postings(ids: Array, indptr: Array, width: int) -> Postings:
     """`ids` holds numbers below `width`, or -1 for an unknown term."""
     size = len(ids)
     entries, per_row = np.empty((4, size), np.int32), np.empty((3, len(indptr) - 1), np.int64)
-    bits = (width - 1).bit_length() or 1
-    passes = -(-bits // min(DIGIT_BITS, max(size.bit_length(), 4)))
-    digit_bits = -(-bits // passes)
+    passes, digit_bits = radix_digits(width, size)
     items, digit_counts = np.empty((2, size + 1), np.uint64), np.empty(1 << digit_bits, np.int64)
     found = entries[:, : _postings(ids, indptr, passes, digit_bits, items, digit_counts, entries, per_row)]
     return Postings(found[0], found[1], found[2], found[3], per_row[_DISTINCT], per_row[_SQUARES])
@@ -45,7 +43,8 @@ def _sublinear(count: int) -> float:
 
 @kernel
 def square_of_weight(occurrences: int) -> int:
-    return as_int(_sublinear(occurrences) ** 2 * SQUARE_UNIT)
+    weight = _sublinear(occurrences)
+    return as_int(weight * weight * SQUARE_UNIT)
 
 
 @kernel

@@ -1,6 +1,8 @@
 """Term numbers -> rows of counts -> one sparse matrix."""
 
+import math
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +10,7 @@ import numpy as np
 from sweetbay.compute.kernel import Array, as_int, at, kernel
 from sweetbay.compute.threads import in_threads
 
-DIGIT_BITS = 12
+_MOST_DIGIT_BITS = 12
 _ZERO = np.zeros(1, np.int64)
 _INT32_MAX = np.iinfo(np.int32).max
 
@@ -24,9 +26,9 @@ class Rows(NamedTuple):
 def tally(ids: Array, indptr: Array, width: int) -> Rows:
     """Each row's distinct ids, as they first appear, and how often each occurs. An id of -1 is skipped."""
     indices = np.empty(len(ids) + 1, np.int32)
-    counts = np.zeros(len(ids) + 1, np.int32 if len(ids) <= _INT32_MAX else np.int64)
+    counts = np.empty(len(ids), np.int32 if len(ids) < _INT32_MAX else np.int64)
     new_indptr = np.zeros(len(indptr), np.int64)
-    _tally(ids, indptr, np.empty(width + 1, np.uint32), counts, indices, new_indptr)
+    _tally(ids, indptr, np.empty(width + 1, counts.dtype), counts, indices, new_indptr)
     return Rows(counts[: new_indptr[-1]].copy(), indices[: new_indptr[-1]].copy(), new_indptr)
 
 
@@ -38,32 +40,42 @@ def renumber(rows: Rows, numbers: Array) -> Rows:
 
 def stack(parts: Sequence[Rows], width: int, dtype: type) -> Rows:
     """The parts' rows, one after another, each with its indices in order."""
-    starts = [0]
-    for part in parts:
-        starts.append(starts[-1] + len(part.data))
+    starts = [0, *accumulate(len(part.data) for part in parts)]
     index_type = np.int32 if starts[-1] <= _INT32_MAX else np.int64
     data: Array = np.empty(starts[-1], dtype)
     indices = np.empty(starts[-1], index_type)
-    bits = max((width - 1).bit_length(), 1)
-    passes = -(-bits // DIGIT_BITS)
 
     def sort(number: int) -> Array:
         part, place = parts[number], slice(starts[number], starts[number + 1])
         size = len(part.data)
-        scratch = np.empty((2, size), np.uint64), np.empty(size, np.int32), np.empty(1 << DIGIT_BITS, np.int64)
-        _sort_rows(*part, passes, -(-bits // passes), *scratch, part.indptr.copy(), data[place], indices[place])
+        passes, bits = radix_digits(width, size)
+        scratch = np.empty((2, size), np.uint64), np.empty(size, np.int32), np.empty(1 << bits, np.int64)
+        _sort_rows(*part, passes, bits, *scratch, part.indptr.copy(), data[place], indices[place])
         return part.indptr[1:] + place.start
 
     indptr = np.concatenate([_ZERO, *in_threads(sort, range(len(parts)))], dtype=index_type)
     return Rows(data, indices, indptr)
 
 
+def radix_digits(width: int, size: int) -> tuple[int, int]:
+    """How many digits, of how many bits, sort `size` numbers below `width`. Few numbers are not worth many buckets.
+
+    >>> radix_digits(100_000, 20_000), radix_digits(100_000, 50)
+    ((2, 9), (3, 6))
+    """
+    bits = max((width - 1).bit_length(), 1)
+    digits = math.ceil(bits / min(max(size.bit_length(), 4), _MOST_DIGIT_BITS))
+    return digits, math.ceil(bits / digits)
+
+
 @kernel
-def add_frequencies(data: Array, indices: Array, frequencies: Array) -> None:
-    """Add to `frequencies[term]` the rows that have the term, and the sum of its counts."""
+def add_columns(data: Array, indices: Array, binary: bool, sums: Array) -> bool:
+    """Add each count to `sums[term]`; if `binary`, 1 for each that is not 0. Return whether all are finite."""
+    finite = True
     for i in range(len(data)):
-        frequencies[at(indices[i]), 0] += data[i] != 0
-        frequencies[at(indices[i]), 1] += data[i]
+        sums[at(indices[i])] += as_int(data[i] != 0) if binary else as_int(data[i])
+        finite &= math.isfinite(data[i])
+    return finite
 
 
 @kernel
@@ -87,21 +99,23 @@ def sort_by_high_half(items: Array, size: int, passes: int, bits: int, positions
 
 
 @kernel
-def _tally(ids: Array, indptr: Array, positions: Array, counts: Array, indices: Array, new_indptr: Array) -> None:
-    """`positions[id + 1]` is where in the row an id stands. It is believed only if true, so it needs no clearing."""
-    start = 0
+def _tally(ids: Array, indptr: Array, seen: Array, counts: Array, indices: Array, new_indptr: Array) -> None:
+    """`seen[id + 1]` counts an id in the row at hand. Only a row's own ids are cleared, however many others exist."""
+    size = 0
     for row in range(1, len(indptr)):
-        size = 0
+        start = size
+        for i in range(indptr[row - 1], indptr[row]):
+            seen[at(ids[at(i)] + 1)] = 0
+        seen[0] = 1  # So -1 is never new.
         for i in range(indptr[row - 1], indptr[row]):
             term = ids[at(i)]
-            indices[at(start + size)] = term
-            place = min(as_int(positions[at(term + 1)]), size)
-            place = place if indices[at(start + place)] == term else size
-            positions[at(term + 1)] = place
-            counts[at(start + place)] += term >= 0
-            size += (place == size) & (term >= 0)
-        start += size
-        new_indptr[row] = start
+            before = seen[at(term + 1)]
+            seen[at(term + 1)] = before + 1
+            indices[at(size)] = term
+            size += before == 0
+        for i in range(start, size):
+            counts[at(i)] = seen[at(indices[at(i)] + 1)]
+        new_indptr[row] = size
 
 
 @kernel

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sweetbay.compute.intrinsics import load8, match64, trailing_zeros
-from sweetbay.compute.kernel import Array, at, kernel
+from sweetbay.compute.intrinsics import at_least64, count_ones, trailing_zeros
+from sweetbay.compute.kernel import ALL_BITS, Array, at, kernel, step
 from sweetbay.text.folding import BLOCK
 from sweetbay.text.spans import GAP, PADDING, SPACE, Spans, Texts
 from sweetbay.text.vocabulary import Vocabulary
 
 _WITH_SPACES = np.array([-1, 1])
-_HIGH_BITS = np.uint64(0x8080808080808080)
+_UNROLLED = 12  # Few blocks have more words than this, so the processor guesses right where their loop ends.
 
 
 class Terms(NamedTuple):
@@ -27,10 +27,8 @@ class Terms(NamedTuple):
 
 def words(folded: Texts, shortest: int = 1) -> Terms:
     """The runs between gaps that have at least `shortest` characters."""
-    edges = np.empty(folded.offsets[-1] + 2, np.int64)
-    bounds = edges[: _find_edges(folded.data, folded.offsets[-1], edges)].reshape(-1, 2)
-    indptr = np.zeros(len(folded.offsets), np.int64)
-    _keep_long_words(folded.data, folded.offsets, False, shortest, bounds, indptr)
+    bounds, indptr = _room_for(folded.offsets[-1] // 2 + _UNROLLED, folded.offsets)
+    _find_words(*folded, shortest, bounds, indptr)
     return Terms(Spans(folded.data, bounds[: indptr[-1]]), indptr)
 
 
@@ -58,7 +56,7 @@ def word_pieces(terms: Terms, least: int, most: int, shortest: int = 1) -> Terms
     indptr = terms.indptr
     if shortest > 1:
         indptr = np.zeros(len(indptr), np.int64)
-        _keep_long_words(data, terms.indptr, True, shortest, bounds, indptr)
+        _keep_long_words(data, terms.indptr, shortest, bounds, indptr)
     return _pieces(Terms(Spans(data, bounds[: indptr[-1]] + _WITH_SPACES), indptr), least, most, True)
 
 
@@ -82,46 +80,68 @@ def _room_for(spans: int, indptr: Array) -> tuple[Array, Array]:
     return np.empty((max(spans, 0), 2), np.int64), np.zeros(len(indptr), np.int64)
 
 
-@kernel
+@step
 def _width(lead: int) -> int:
     """The bytes in the UTF-8 character that starts with `lead`."""
     return 1 + (lead >= 0xC0) + (lead >= 0xE0) + (lead >= 0xF0)
 
 
 @kernel
-def _find_edges(data: Array, end: int, edges: Array) -> int:
-    """Note each position where a gap gives way to a word, or a word to a gap."""
-    found, before = 0, np.uint64(1)
-    for block in range(0, end, BLOCK):
-        gaps = match64(data, block, GAP)
-        changes = gaps ^ (gaps << np.uint64(1) | before)
-        before = gaps >> np.uint64(63)
-        while changes:
-            edges[at(found)] = block + trailing_zeros(changes)
-            changes &= changes - np.uint64(1)
+def _find_words(data: Array, offsets: Array, shortest: int, bounds: Array, indptr: Array) -> None:
+    """Bit i of a mask tells of byte i of a block. Words of one byte are dropped in the masks, at no cost a word."""
+    one, top = np.uint64(1), np.uint64(BLOCK - 1)
+    started = 0
+    for text in range(1, len(offsets)):
+        first = ended = started
+        end = offsets[text]
+        before = kept_before = beyond_ascii = np.uint64(0)
+        for block in range(offsets[text - 1], end, BLOCK):
+            gaps = at_least64(data, block, GAP)
+            letters = ~gaps & ALL_BITS >> np.uint64(max(block + BLOCK - end, 0))
+            kept = letters
+            if shortest > 1:
+                kept &= letters << one | before | ~at_least64(data, block + 1, GAP)
+                beyond_ascii |= letters & at_least64(data, block, 0x80)
+            follows = kept << one | kept_before
+            started = _list_bits(kept & ~follows, block, bounds, started, 0)
+            ended = _list_bits(follows & ~kept, block, bounds, ended, 1)
+            before, kept_before = letters >> top, kept >> top
+        if shortest > 2 or beyond_ascii:
+            started = _copy_long_words(data, shortest, bounds, first, started, first)
+        indptr[text] = started
+
+
+@step
+def _list_bits(bits: np.uint64, block: int, bounds: Array, found: int, side: int) -> int:
+    """Write the positions of the set bits from `bounds[found, side]` on. Some rows after them get rubbish."""
+    total = found + count_ones(bits)
+    while True:
+        for _ in range(_UNROLLED):
+            bounds[at(found), side] = block + trailing_zeros(bits)
+            bits &= bits - np.uint64(1)
             found += 1
-    return found
+        if not bits:
+            return total
 
 
 @kernel
-def _keep_long_words(data: Array, offsets: Array, in_words: bool, shortest: int, bounds: Array, indptr: Array) -> None:
-    """`offsets` says where each text starts: in bytes, or if `in_words` in words."""
-    word = kept = 0
-    for text in range(1, len(offsets)):
-        text_end = offsets[text]
-        while word < len(bounds) and (word if in_words else bounds[at(word), 0]) < text_end:
-            start, end = bounds[at(word), 0], bounds[at(word), 1]
-            last_needed = start + shortest - 1
-            head = load8(data, start)
-            # Bytes are characters unless one continues a character, which its top bits 10 show.
-            if shortest > 7 or head & ~(head << np.uint64(1)) & _HIGH_BITS:
-                last_needed = start
-                for _ in range(shortest - 1):
-                    last_needed = min(last_needed + _width(data[at(last_needed)]), end)
-            bounds[at(kept), 0], bounds[at(kept), 1] = start, end
-            kept += last_needed < end
-            word += 1
-        indptr[text] = kept
+def _keep_long_words(data: Array, word_indptr: Array, shortest: int, bounds: Array, indptr: Array) -> None:
+    for text in range(1, len(indptr)):
+        first, stop = word_indptr[text - 1], word_indptr[text]
+        indptr[text] = _copy_long_words(data, shortest, bounds, first, stop, indptr[text - 1])
+
+
+@step
+def _copy_long_words(data: Array, shortest: int, bounds: Array, first: int, stop: int, kept: int) -> int:
+    """Of the words from `first` up to `stop`, move the long ones to `kept` and on. Return where they end."""
+    for word in range(first, stop):
+        start, end = bounds[at(word), 0], bounds[at(word), 1]
+        last_needed = start
+        for _ in range(shortest - 1):
+            last_needed = min(last_needed + _width(data[at(last_needed)]), end)
+        bounds[at(kept), 0], bounds[at(kept), 1] = start, end
+        kept += last_needed < end
+    return kept
 
 
 @kernel

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from sweetbay.compute.intrinsics import load8, store8
-from sweetbay.compute.kernel import Array, at, kernel
+from sweetbay.compute.kernel import Array, at, kernel, step
 
 PADDING = 16  # Kernels read and write eight bytes at a time, up to this far past the end of a span.
 GAP = 0xFF  # No UTF-8 holds this byte, so it can mark the room between tokens.
@@ -68,6 +68,11 @@ class Spans(NamedTuple):
         """The bytes of each cell of an array."""
         return Texts(np.ascontiguousarray(cells).view(np.uint8), np.arange(len(cells) + 1) * cells.itemsize).spans()
 
+    @classmethod
+    def between(cls, data: Array, offsets: Array, chosen: Array) -> Self:
+        """The chosen ones of the strings `data[offsets[i]:offsets[i + 1]]`."""
+        return cls(data, np.column_stack([offsets.take(chosen), offsets[1:].take(chosen)]))
+
     def take(self, chosen: Array) -> "Spans":
         return Spans(self.data, self.bounds.take(chosen, axis=0))
 
@@ -88,6 +93,17 @@ def _frozen(data: Array) -> Array:
     view = data.view()
     view.flags.writeable = False
     return view
+
+
+@step
+def copy_bytes(data: Array, source: int, length: int, new_data: Array, target: int) -> None:
+    """Eight bytes at a time, so it reads and writes up to `PADDING` bytes too many."""
+    store8(new_data, target, load8(data, source))
+    store8(new_data, target + 8, load8(data, source + 8))
+    done = 16
+    while done < length:
+        store8(new_data, target + done, load8(data, source + done))
+        done += 8
 
 
 @kernel
@@ -114,11 +130,6 @@ def _join(data: Array, bounds: Array, separator: int, new_data: Array, new_bound
         source, start = bounds[i, 0], end + 1
         length = bounds[i, 1] - source
         end = start + length
-        store8(new_data, start, load8(data, source))
-        store8(new_data, start + 8, load8(data, source + 8))
-        step = 16
-        while step < length:
-            store8(new_data, start + step, load8(data, source + step))
-            step += 8
+        copy_bytes(data, source, length, new_data, start)
         new_data[at(end)] = separator
         new_bounds[i, 0], new_bounds[i, 1] = start, end

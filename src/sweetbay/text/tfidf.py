@@ -6,7 +6,7 @@ import numpy as np
 
 from sweetbay.compute.kernel import Array, as_float, at, kernel
 from sweetbay.compute.threads import in_threads, split
-from sweetbay.text.rows import Rows, add_frequencies
+from sweetbay.text.rows import Rows, add_columns
 
 _POWERS = {None: 0, "l1": 1, "l2": 2}
 _SMALL_LOGS = np.log(np.maximum(np.arange(64.0), 1))
@@ -16,16 +16,15 @@ def inverse_document_frequency(rows: Rows, width: int, smooth: bool) -> Array:
     """1 + log(documents / documents with the term). Smoothing adds one document that has every term."""
 
     def count(part: slice) -> Array:
-        frequencies = np.zeros((width, 2))
-        add_frequencies(rows.data[part], rows.indices[part], frequencies)
-        return frequencies
+        documents = np.zeros(width, np.int64)
+        if not add_columns(rows.data[part], rows.indices[part], True, documents):
+            raise ValueError("Input X contains NaN or infinity.")
+        return documents
 
     size = int(rows.indptr[-1])
-    frequencies = sum(in_threads(count, split(size, size, most=min(size // (8 * width), 8))))
-    if not np.isfinite(frequencies).all():
-        raise ValueError("Input X contains NaN or infinity.")
+    documents = sum(in_threads(count, split(size, size, most=min(size // (3 * width), 8))))
     with np.errstate(divide="ignore"):
-        return np.log((len(rows.indptr) - 1 + smooth) / (frequencies[:, 0] + smooth)) + 1  # type: ignore[index]
+        return np.log((len(rows.indptr) - 1 + smooth) / (documents + smooth)) + 1
 
 
 def weigh(rows: Rows, idf: Array | None, sublinear: bool, norm: str | None, out: Array) -> None:

@@ -6,18 +6,20 @@ from typing import Any, Self
 
 import numpy as np
 
-from sweetbay.compute.intrinsics import load8, mix, prefetch, store8
-from sweetbay.compute.kernel import GOLDEN, Array, as_int, at, kernel
+from sweetbay.compute.intrinsics import load8, mix, prefetch
+from sweetbay.compute.kernel import GOLDEN, Array, as_int, at, kernel, step
 from sweetbay.text.ordering import byte_order
-from sweetbay.text.spans import PADDING, Spans, Texts
+from sweetbay.text.spans import PADDING, Spans, Texts, copy_bytes
 
 # A slot is two integers. The first holds a term's first eight bytes. The second holds the term's number plus one in its
 # low half, and in its high half a tag: the length and the next three bytes, or 255 and a hash of all the rest.
 # So a term of up to 11 bytes is matched inside its slot, and a longer one is then compared in full.
 _INLINE = 11
-_BATCH = 128  # Slots are prefetched for this many terms, and then probed.
-_LOW_BYTES = np.array([(1 << 8 * n) - 1 for n in range(9)], np.uint64)
-_LOW_HALF = np.uint64(0xFFFFFFFF)
+_BATCH = 256  # Slots are prefetched for this many terms, and then probed.
+_HEAD, _TAG, _SLOT, _LONG, _LISTED = range(5)  # The rows of `work`: three values for each span, and two lists of spans.
+_MISTAKEN = -2
+_OWN_BYTES = (np.tri(17, 16, -1, np.uint8) * 255).view(np.uint64)  # Row n keeps the first n of 16 bytes.
+_HALF, _LOW_HALF = np.uint64(32), np.uint64(0xFFFFFFFF)
 _HUGE = 1 << 23
 _MOST_TERMS = 2**30
 
@@ -97,15 +99,15 @@ class Vocabulary:
 
     def take(self, ids: Array) -> "Vocabulary":
         """The chosen terms, numbered anew."""
-        return Vocabulary.of_spans(self.terms().take(ids))
+        return Vocabulary.of_spans(Spans.between(self._data, self._offsets, ids))
 
     def in_order(self, ids: Array) -> Array:
         """`ids`, sorted by their terms' code points."""
-        return ids[byte_order(self.terms().take(ids))]
+        return ids[byte_order(Spans.between(self._data, self._offsets, ids))]
 
     def _probe(self, spans: Spans, ids: Array, start: int, learn: bool) -> tuple[int, int]:
-        keys = np.empty((_BATCH, 3), np.uint64)
-        return _probe(*spans, start, learn, _SEED, self._slots, self._data, self._offsets, self._size, keys, ids)
+        work = np.empty((5, _BATCH), np.uint64)
+        return _probe(*spans, start, learn, _SEED, self._slots, self._data, self._offsets, self._size, work, ids)
 
     def _grow(self, length: int) -> None:
         """Make room for one more term, of `length` bytes."""
@@ -128,7 +130,7 @@ def _unpickle(data: Array, offsets: Array) -> Vocabulary:
     return Vocabulary.of_spans(Texts(data, offsets).spans())
 
 
-@kernel
+@step
 def _home(head: np.uint64, tag: np.uint64, seed: np.uint64, other_seed: np.uint64, slots: int) -> np.uint64:
     """Where probing starts. The hash's high bits choose, so a table keeps its order when it grows."""
     return (mix(head ^ seed, tag ^ other_seed) * GOLDEN >> np.uint64(32)) * np.uint64(slots) >> np.uint64(32)
@@ -145,75 +147,135 @@ def _probe(
     terms: Array,
     offsets: Array,
     size: int,
-    keys: Array,
+    work: Array,
     ids: Array,
 ) -> tuple[int, int]:
-    """Number the spans from `start` on. Return how far it got before room ran out, and the vocabulary's size."""
-    wrap, seed0, seed1 = np.uint64(len(slots) - 1), seed[0], seed[1]
-    for batch in range(start, len(bounds), _BATCH):
-        count = min(_BATCH, len(bounds) - batch)
-        for k in range(count):
-            first = bounds[at(batch + k), 0]
-            length = bounds[at(batch + k), 1] - first
-            head = load8(data, first) & _LOW_BYTES[at(min(length, 8))]
-            tag = load8(data, first + 8) & _LOW_BYTES[at(min(max(length, 8), 16) - 8)]
-            if length <= _INLINE:
-                tag = (tag << np.uint64(8) | np.uint64(length)) << np.uint64(32)
-            else:
-                tag = mix(tag ^ seed0, load8(data, first + length - 8) ^ seed1) + np.uint64(length)
-                for step in range(16, length - 8, 8):
-                    tag = mix(tag ^ seed0, load8(data, first + step) ^ seed1)
-                tag = (tag | np.uint64(255)) << np.uint64(32)
-            slot = _home(head, tag, seed0, seed1, len(slots))
-            prefetch(slots, 2 * as_int(slot))
-            keys[k, 0], keys[k, 1], keys[k, 2] = head, tag, slot
-        for k in range(count):
-            head, tag, slot = keys[k, 0], keys[k, 1], keys[k, 2]
-            first = bounds[at(batch + k), 0]
-            length = bounds[at(batch + k), 1] - first
+    """Number the spans from `start` on. Return how far it got before room ran out, and the vocabulary's size.
+
+    The processor cannot guess whether a term is long, known or in its first slot. So no pass over a batch branches on
+    that: it lists the spans that need more work, and a later pass takes that list.
+    """
+    for first in range(start, len(bounds), _BATCH):
+        batch, found = bounds[first : first + _BATCH], ids[first : first + _BATCH]
+        long = _make_keys(data, batch, seed, slots, work)
+        _find_keys(slots, len(batch), work, found)
+        _confirm_long(data, batch, terms, offsets, long, work, found)
+        listed = 0
+        for k in range(len(batch)):
+            work[_LISTED, at(listed)] = k
+            listed += found[k] < (0 if learn else -1)
+        for item in range(listed):
+            k = work[_LISTED, item]
+            head, tag, slot = work[_HEAD, k], work[_TAG, k], work[_SLOT, k]
+            source, length = batch[k, 0], batch[k, 1] - batch[k, 0]
             while True:
-                entry = slots[slot, 1]
-                term = as_int(entry & _LOW_HALF) - 1
-                if term < 0:
+                term = as_int(slots[slot, 1] & _LOW_HALF) - 1
+                if term < 0 or (
+                    _has_key(slots, slot, head, tag)
+                    and (length <= _INLINE or _is_term(terms, offsets, term, data, source, length))
+                ):
                     break
-                if (slots[slot, 0] ^ head) | (entry & ~_LOW_HALF ^ tag) == 0:
-                    if length <= _INLINE:
-                        break
-                    stored = offsets[at(term)]
-                    if offsets[at(term + 1)] - stored == length:
-                        differ = load8(terms, stored + length - 8) ^ load8(data, first + length - 8)
-                        step = 8
-                        while step < length - 8 and not differ:
-                            differ = load8(terms, stored + step) ^ load8(data, first + step)
-                            step += 8
-                        if not differ:
-                            break
-                slot = (slot + np.uint64(1)) & wrap
+                slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
             if learn and term < 0:
                 stored = offsets[at(size)]
                 if size == len(offsets) - 1 or stored + length + PADDING > len(terms):
-                    return batch + k, size
-                store8(terms, stored, head)
-                store8(terms, stored + 8, load8(data, first + 8))
-                step = 16
-                while step < length:
-                    store8(terms, stored + step, load8(data, first + step))
-                    step += 8
+                    return first + as_int(k), size
+                copy_bytes(data, source, length, terms, stored)
                 term = size
                 size += 1
                 offsets[at(size)] = stored + length
                 slots[slot, 0], slots[slot, 1] = head, tag | np.uint64(size)
-            ids[at(batch + k)] = term
+            found[k] = term
     return len(bounds), size
+
+
+@step
+def _make_keys(data: Array, bounds: Array, seed: Array, slots: Array, work: Array) -> int:
+    """Work out each span's head, tag and first slot. List the long spans, and return their number."""
+    seed0, seed1, long = seed[0], seed[1], 0
+    for k in range(len(bounds)):
+        source, length = bounds[k, 0], bounds[k, 1] - bounds[k, 0]
+        work[_HEAD, k] = load8(data, source) & _OWN_BYTES[at(min(length, 16)), 0]
+        rest = load8(data, source + 8) & _OWN_BYTES[at(min(length, 16)), 1]
+        work[_TAG, k] = rest if length > _INLINE else (rest << np.uint64(8) | np.uint64(length)) << _HALF
+        work[_LONG, at(long)] = k
+        long += length > _INLINE
+    for item in range(long):
+        span = work[_LONG, item]
+        source, end = bounds[span, 0], bounds[span, 1]
+        digest = mix(work[_TAG, span] ^ seed0, load8(data, end - 8) ^ seed1) + np.uint64(end - source)
+        position = source + 16
+        while position < end - 8:
+            digest = mix(digest ^ seed0, load8(data, position) ^ seed1)
+            position += 8
+        work[_TAG, span] = (digest | np.uint64(255)) << _HALF
+    for k in range(len(bounds)):
+        slot = _home(work[_HEAD, k], work[_TAG, k], seed0, seed1, len(slots))
+        prefetch(slots, 2 * as_int(slot))
+        work[_SLOT, k], work[_LISTED, k] = slot, k
+    return long
+
+
+@step
+def _find_keys(slots: Array, waiting: int, work: Array, ids: Array) -> None:
+    """Move each listed span on, a slot a round, until its slot is empty or has its key. Note the number there."""
+    while waiting:
+        listed = 0
+        for item in range(waiting):
+            k = work[_LISTED, item]
+            slot = work[_SLOT, k]
+            term = as_int(slots[slot, 1] & _LOW_HALF) - 1
+            moves = (term >= 0) & (not _has_key(slots, slot, work[_HEAD, k], work[_TAG, k]))
+            slot = (slot + np.uint64(moves)) & np.uint64(len(slots) - 1)
+            prefetch(slots, 2 * as_int(slot))
+            ids[k], work[_SLOT, k], work[_LISTED, at(listed)] = term, slot, k
+            listed += moves
+        waiting = listed
+
+
+@step
+def _confirm_long(data: Array, bounds: Array, terms: Array, offsets: Array, long: int, work: Array, ids: Array) -> None:
+    """A long term's key holds only a hash of its end. Mark the spans that differ from the term of their key."""
+    listed = 0
+    for item in range(long):
+        k = work[_LONG, item]
+        prefetch(offsets, as_int(ids[k]))
+        work[_LISTED, at(listed)] = k
+        listed += ids[k] >= 0
+    for item in range(listed):
+        k = work[_LISTED, item]
+        if not _is_term(terms, offsets, as_int(ids[k]), data, bounds[k, 0], bounds[k, 1] - bounds[k, 0]):
+            ids[k] = _MISTAKEN
+
+
+@step
+def _has_key(slots: Array, slot: np.uint64, head: np.uint64, tag: np.uint64) -> bool:
+    return (slots[slot, 0] ^ head) | (slots[slot, 1] & ~_LOW_HALF ^ tag) == 0
+
+
+@step
+def _is_term(terms: Array, offsets: Array, term: int, data: Array, source: int, length: int) -> bool:
+    """Whether a long span is a term that has the same first eight bytes."""
+    stored = offsets[at(term)]
+    if offsets[at(term + 1)] - stored != length:
+        return False
+    last, position = length - 8, 16
+    differ = load8(terms, stored + last) ^ load8(data, source + last)
+    differ |= load8(terms, stored + min(last, 8)) ^ load8(data, source + min(last, 8))
+    while position < last and not differ:
+        differ = load8(terms, stored + position) ^ load8(data, source + position)
+        position += 8
+    return not differ
 
 
 @kernel
 def _rehash(old: Array, seed: Array, slots: Array) -> None:
+    """An empty slot is all zeros. It is copied like the others and changes nothing, which saves a branch."""
     wrap = np.uint64(len(slots) - 1)
     for i in range(len(old)):
         head, entry = old[i, 0], old[i, 1]
-        if entry:
-            slot = _home(head, entry & ~_LOW_HALF, seed[0], seed[1], len(slots))
-            while slots[slot, 1]:
-                slot = (slot + np.uint64(1)) & wrap
-            slots[slot, 0], slots[slot, 1] = head, entry
+        slot = _home(head, entry & ~_LOW_HALF, seed[0], seed[1], len(slots))
+        while min(entry, slots[slot, 1]):
+            slot = (slot + np.uint64(1)) & wrap
+        slots[slot, 0] |= head
+        slots[slot, 1] |= entry
