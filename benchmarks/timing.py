@@ -48,13 +48,8 @@ def row(*cells):
 
 def report(work, ours, theirs, goal):
     ratio = theirs / ours
-    row(
-        work,
-        duration(ours),
-        duration(theirs),
-        f"{ratio:.1f}" if ratio >= 2 else f"{ratio:.2f}" if ratio >= 0.01 else f"{ratio:.4f}",
-        f"{goal}{' MISSED' * (ratio < goal)}",
-    )
+    decimals = 1 if ratio >= 2 else 2 if ratio >= 0.01 else 4
+    row(work, duration(ours), duration(theirs), f"{ratio:.{decimals}f}", f"{goal} MISSED" if ratio < goal else goal)
     return ratio
 
 

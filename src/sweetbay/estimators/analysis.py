@@ -131,7 +131,9 @@ class AnalysisMixin:
         if own_words or not isinstance(self.token_pattern, str):
             return None
         run = as_run(self.token_pattern)
-        return run and Recipe("word", (least, most), *folding, *run, frozenset(self.get_stop_words() or ()))
+        if run is None:
+            return None
+        return Recipe("word", (least, most), *folding, *run, frozenset(self.get_stop_words() or ()))
 
     def _read(self, raw_documents: Any, recipe: Recipe | None) -> tuple[Waves, Scan]:
         """The documents in chunks, and the function that finds a chunk's terms."""

@@ -43,11 +43,12 @@ class TermColumns:
     """Which column each term has."""
 
     def __init__(self, terms: AnyVocabulary | Mapping[Any, int]) -> None:
-        self._compiled = terms if isinstance(terms, Vocabulary) else None
-        if isinstance(terms, TermIndex):
-            terms = dict(zip(terms.tolist(), count()))
-        self._mapping = None if isinstance(terms, Vocabulary) else _WatchedDict(terms)
-        if self._mapping is not None:
+        self._compiled: Vocabulary | None = None
+        self._mapping: _WatchedDict | None = None
+        if isinstance(terms, Vocabulary):
+            self._compiled = terms
+        else:
+            self._mapping = _WatchedDict(zip(terms.tolist(), count()) if isinstance(terms, TermIndex) else terms)
             self._mapping.changed = True  # Not yet checked.
 
     @classmethod
@@ -72,7 +73,7 @@ class TermColumns:
     def __reduce__(self) -> tuple[Any, ...]:
         return TermColumns, (self._current(),)
 
-    def mapping(self) -> dict[Any, int]:
+    def mapping(self) -> _WatchedDict:
         if self._mapping is None:
             self._mapping = _WatchedDict(zip(self.tolist(), count()))
         return self._mapping
@@ -85,14 +86,16 @@ class TermColumns:
         """None if a term is no string, or two share a column."""
         if not isinstance(self._current(), Vocabulary):
             terms = self.tolist()
-            fit = all(isinstance(term, str) for term in terms) and len(set(self.mapping().values())) == len(terms)
-            self._compiled = Vocabulary.of(terms) if fit else None
-            self._mapping.changed = False  # type: ignore[union-attr]
+            can_compile = all(isinstance(term, str) for term in terms) and len(set(self.mapping().values())) == len(
+                terms
+            )
+            self._compiled = Vocabulary.of(terms) if can_compile else None
+            self.mapping().changed = False
         return self._compiled
 
     def for_python(self) -> TermIndex:
         mapping = self.mapping()
-        if mapping.changed:  # type: ignore[attr-defined]
+        if mapping.changed:
             self.for_scanner()  # Checks the columns.
         return TermIndex(mapping)
 

@@ -13,7 +13,7 @@ from sweetbay.compute.kernel import Array, at, kernel
 from sweetbay.compute.threads import in_threads
 from sweetbay.likelihoods import blocks
 
-_LANES = 4  # Classes that are summed together, in registers.
+_CLASSES_AT_ONCE = 4  # Their sums stay in registers.
 _NEGATIVE = "Negative values in data passed to CategoricalNB (input X). Codes start at 0; write a missing one as NaN."
 _INFINITE = "Input X contains infinity, which is no category."
 
@@ -63,7 +63,9 @@ def scorer(X: Any, tables: list[Array], log_prior: Array) -> Callable[[slice, Ar
     if blocks.is_dense(X) and sum(table.shape[1] for table in tables) > 8 * X.size + 1000 * len(tables):
         X, tables = _only_used(X, tables)
     starts = np.cumsum([0, *(table.shape[1] for table in tables)])
-    stacked = np.zeros((starts[-1] + 1, -(-len(log_prior) // _LANES) * _LANES))  # The last row is for unseen values.
+    stacked = np.zeros(
+        (starts[-1] + 1, -(-len(log_prior) // _CLASSES_AT_ONCE) * _CLASSES_AT_ONCE)
+    )  # The last row is for unseen values.
     np.concatenate(tables, axis=1, out=stacked[:-1, : len(log_prior)].T)
 
     def score(block: slice, out: Array) -> None:
@@ -113,14 +115,14 @@ def _score_rows(X: Array, starts: Array, table: Array, log_prior: Array, found: 
             code = X[row, j]
             faulty |= (code <= -1) | (code == math.inf)
             found[j] = starts[j] + int(code) if (code > -1) & (code < starts[j + 1] - starts[j]) else unseen
-        for first in range(0, classes, _LANES):
+        for first in range(0, classes, _CLASSES_AT_ONCE):
             s0 = s1 = s2 = s3 = 0.0
             for j in range(X.shape[1]):
                 s0 += table[found[j], at(first)]
                 s1 += table[found[j], at(first + 1)]
                 s2 += table[found[j], at(first + 2)]
                 s3 += table[found[j], at(first + 3)]
-            for lane in range(min(_LANES, classes - first)):
-                total = s0 if lane == 0 else s1 if lane == 1 else s2 if lane == 2 else s3
-                out[row, at(first + lane)] = total + log_prior[at(first + lane)]
+            for k in range(min(_CLASSES_AT_ONCE, classes - first)):
+                total = s0 if k == 0 else s1 if k == 1 else s2 if k == 2 else s3
+                out[row, at(first + k)] = total + log_prior[at(first + k)]
     return not faulty

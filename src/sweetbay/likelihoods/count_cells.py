@@ -7,8 +7,8 @@ from sweetbay.compute.kernel import kernel
 _NOT_FINITE, _NEGATIVE = 1, 2
 
 
-def bar(threshold: float | None) -> float:
-    """A threshold as kernels take it."""
+def for_kernel(threshold: float | None) -> float:
+    """Kernels take a negative number for "no threshold"."""
     return -1.0 if threshold is None else float(threshold)
 
 
@@ -20,7 +20,7 @@ def check(faults: int, signed: bool) -> None:
 
 
 @kernel
-def as_count(cell: float, bar: float) -> tuple[float, int]:
-    """The cell, or with a bar of at least 0 whether it is above that; and what is wrong with it."""
+def as_count(cell: float, threshold: float) -> tuple[float, int]:
+    """The cell, or with a threshold of at least 0 whether it is above that; and what is wrong with it."""
     fault = 0 if 0 <= cell < math.inf else _NEGATIVE if math.isfinite(cell) else _NOT_FINITE
-    return cell if bar < 0 else 1.0 if cell > bar else 0.0, fault
+    return cell if threshold < 0 else 1.0 if cell > threshold else 0.0, fault

@@ -27,9 +27,9 @@ class Moments(NamedTuple):
     def merge(self, other: "Moments") -> "Moments":
         """The moments of both sets of rows (Chan, Golub and LeVeque, 1979)."""
         weight = self.weight + other.weight
-        share, step = _ratio(other.weight, weight), other.mean - self.mean
-        between = (step * self.weight) * (step * share)
-        return Moments(weight, self.mean + step * share, self.scatter + other.scatter + between)
+        share, gap = _ratio(other.weight, weight), other.mean - self.mean
+        between = (gap * self.weight) * (gap * share)
+        return Moments(weight, self.mean + gap * share, self.scatter + other.scatter + between)
 
     def pooled(self) -> "Moments":
         """The moments of all classes together."""

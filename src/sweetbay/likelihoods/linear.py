@@ -11,22 +11,23 @@ from sweetbay.likelihoods import blocks, count_cells
 from sweetbay.likelihoods.count_cells import as_count
 from sweetbay.text.rows import Rows
 
-_AHEAD, _AHEAD_CLASSES = 24, 32
-_STRIP, _CELLS_IN_CACHE = 640, 1 << 14
+_AHEAD, _AHEAD_CLASSES = 24, 32  # The table is prefetched so many terms ahead, for at most so many classes.
+_STRIP, _CELLS_IN_CACHE = 640, 1 << 14  # A product takes so many columns, and so many cells of X, at a time.
 
 
 def scorer(X: Any, table: Array, offset: Array, threshold: float | None = None) -> Callable[[slice, Array], None]:
     """Cells are multiplied out unchecked. A NaN or an infinity shows in the result, and `score` then takes care."""
     dense = blocks.is_dense(X)
-    if dense and (len(X) < 8 or np.count_nonzero(X[:: len(X) // 8] > (threshold or 0)) < X.shape[1]):
+    if dense and _is_few_or_mostly_zeros(X, threshold):
         return lambda block, out: score(X, block, table, offset, out, threshold)
     by_class = np.ascontiguousarray(table.T) if dense else table
 
     def multiply(block: slice, out: Array) -> None:
         cells = blocks.cells(X, block)
         if threshold is not None:
-            cells = cells._replace(data=np.empty(len(data := cells.data)))
-            count_cells.check(_as_counts(data, count_cells.bar(threshold), cells.data), signed=True)
+            present = np.empty(len(cells.data))
+            count_cells.check(_as_counts(cells.data, count_cells.for_kernel(threshold), present), signed=True)
+            cells = cells._replace(data=present)
         if dense:
             _multiply(cells.data.reshape(len(out), -1), by_class, offset, out)
         else:
@@ -41,28 +42,33 @@ def score(X: Any, block: slice, table: Array, offset: Array, out: Array, thresho
     """out[row] = offset + the sum of count * table[term]."""
     cells = blocks.cells(X, block)
     rows = Rows(np.empty(len(cells.data) + 1), np.empty(len(cells.data) + 1, np.int32), np.zeros_like(cells.indptr))
-    count_cells.check(_nonzeros(*cells, count_cells.bar(threshold), *rows), signed=True)
+    count_cells.check(_nonzeros(*cells, count_cells.for_kernel(threshold), *rows), signed=True)
     _sum_rows(*rows, table, offset, out)
 
 
+def _is_few_or_mostly_zeros(X: Array, threshold: float | None) -> bool:
+    """Then listing the cells that count is quicker than a product. Eight rows stand for all."""
+    return len(X) < 8 or bool(np.count_nonzero(X[:: len(X) // 8] > (threshold or 0)) < X.shape[1])
+
+
 @kernel
-def _as_counts(cells: Array, bar: float, out: Array) -> int:
+def _as_counts(cells: Array, threshold: float, out: Array) -> int:
     faults = 0
     for i in range(len(cells)):
-        out[i], fault = as_count(cells[i], bar)
+        out[i], fault = as_count(cells[i], threshold)
         faults |= fault
     return faults
 
 
 @kernel
 def _nonzeros(
-    data: Array, indices: Array, indptr: Array, bar: float, new_data: Array, new_indices: Array, new_indptr: Array
+    data: Array, indices: Array, indptr: Array, threshold: float, new_data: Array, new_indices: Array, new_indptr: Array
 ) -> int:
     kept = faults = 0
     for row in range(len(indptr) - 1):
         start = indptr[row]
         for i in range(start, indptr[row + 1]):
-            value, fault = as_count(data[at(i)], bar)
+            value, fault = as_count(data[at(i)], threshold)
             new_data[at(kept)], new_indices[at(kept)] = value, indices[at(i)] if len(indices) else i - start
             kept, faults = kept + (value != 0), faults | fault
         new_indptr[row + 1] = kept
@@ -88,8 +94,8 @@ def _multiply(X: Array, by_class: Array, offset: Array, out: Array) -> None:
                     r, s, t = at(row), at(min(row + 1, last_row)), at(min(row + 2, last_row))
                     ra, rb, rc, sa, sb, sc = out[r, a], out[r, b], out[r, c], out[s, a], out[s, b], out[s, c]
                     ta, tb, tc = out[t, a], out[t, b], out[t, c]
-                    for step in range(min(_STRIP, width - left)):
-                        j = at(left + step)
+                    for column in range(min(_STRIP, width - left)):
+                        j = at(left + column)
                         u, v, w = by_class[a, j], by_class[b, j], by_class[c, j]
                         ra, rb, rc = ra + X[r, j] * u, rb + X[r, j] * v, rc + X[r, j] * w
                         sa, sb, sc = sa + X[s, j] * u, sb + X[s, j] * v, sc + X[s, j] * w

@@ -11,7 +11,7 @@ from sweetbay.compute.threads import in_threads, split
 from sweetbay.likelihoods import blocks, count_cells
 from sweetbay.likelihoods.count_cells import as_count
 
-_AHEAD = 24
+_AHEAD = 24  # Counts are prefetched so many terms ahead.
 
 
 def count(X: Any, labels: Array, weights: Array, classes: int, threshold: float | None, signed: bool) -> Array:
@@ -26,7 +26,7 @@ def count(X: Any, labels: Array, weights: Array, classes: int, threshold: float 
         for block in blocks.blocks(X, parts[part]):
             rows = labels[block], weights[block], labels[block] % groups == group
             count_cells.check(
-                _add_rows(*blocks.cells(X, block), count_cells.bar(threshold), *rows, tables[part]), signed
+                _add_rows(*blocks.cells(X, block), count_cells.for_kernel(threshold), *rows, tables[part]), signed
             )
 
     in_threads(add, range(len(parts) * groups))
@@ -56,21 +56,32 @@ def log_shares(counts: Array, base: Array, totals: Array, sign: float = 1.0) -> 
 
 @kernel
 def _add_rows(
-    data: Array, indices: Array, indptr: Array, bar: float, labels: Array, weights: Array, wanted: Array, counts: Array
+    data: Array,
+    indices: Array,
+    indptr: Array,
+    threshold: float,
+    labels: Array,
+    weights: Array,
+    wanted: Array,
+    counts: Array,
 ) -> int:
+    """Add the wanted rows to their classes' counts. Dense rows have no `indices`. Return the cells' faults."""
     faults = 0
     for row in range(len(labels)):
-        label, weight, start = at(labels[row]), weights[row], indptr[row]
-        stop = indptr[row + 1] if wanted[row] else start
-        for i in range(start, stop if len(indices) else start):
-            prefetch(counts, labels[row] * counts.shape[1] + indices[at(min(i + _AHEAD, len(indices) - 1))])
-            value, fault = as_count(data[at(i)], bar)
-            counts[label, at(indices[at(i)])] += weight * value
-            faults |= fault
-        for term in range(0 if len(indices) else stop - start):
-            value, fault = as_count(data[at(start + term)], bar)
-            counts[label, term] += weight * value
-            faults |= fault
+        if not wanted[row]:
+            continue
+        label, weight, start, stop = at(labels[row]), weights[row], indptr[row], indptr[row + 1]
+        if len(indices):
+            for i in range(start, stop):
+                prefetch(counts, labels[row] * counts.shape[1] + indices[at(min(i + _AHEAD, len(indices) - 1))])
+                value, fault = as_count(data[at(i)], threshold)
+                counts[label, at(indices[at(i)])] += weight * value
+                faults |= fault
+        else:
+            for term in range(stop - start):
+                value, fault = as_count(data[at(start + term)], threshold)
+                counts[label, term] += weight * value
+                faults |= fault
     return faults
 
 
