@@ -1,4 +1,4 @@
-"""Compile kernels in about half of Numba's usual time. This leans on private names, so it is for tested releases only.
+"""Compile kernels with less work than Numba does. This leans on private names, so it is for tested releases only.
 
 Numba makes machine code for each function on its own and again inside each caller, and does all that anew for each
 constant that a caller passes. Here a kernel that another calls is only translated, once, and the caller optimises both.

@@ -1,7 +1,7 @@
 """Translate a kernel into fewer LLVM instructions than Numba does. See `quick_compiler.py`.
 
 Numba copies an array's whole description to the stack and back for each item that it reads, and clears each variable
-after its last use. LLVM removes all that again, but writing, parsing and removing it is a third of the time to compile.
+after its last use. LLVM removes all that again, but writing, parsing and removing it takes much of the time to compile.
 """
 
 import operator
