@@ -3,16 +3,18 @@
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from sweetbay.cli import reading, standard_input
+from sweetbay.cli import reading, reasons, standard_input
+from sweetbay.cli.answers import Answerer, position_of
 from sweetbay.cli.output import counted, say
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from sweetbay.compute.kernel import Array
     from sweetbay.files.reader import Reader
     from sweetbay.model.model import Model
     from sweetbay.model.unread import Unread
@@ -20,29 +22,32 @@ if TYPE_CHECKING:
 _SCORES_AT_ONCE = 1 << 23
 
 
-class _Wanted(NamedTuple):
-    """The columns of an answer."""
-
-    top: int
-    least_probability: float
-    classes: list[int]  # Those whose own probability is given.
-
-
 @click.command()
 @click.argument("model_path", metavar="MODEL", type=reading.PATH)
 @click.argument("data", nargs=-1, type=reading.PATH)
 @click.option("-o", "--output", type=reading.PATH, metavar="OUT", help="A .csv, .tsv, .jsonl, .parquet or .xlsx file.")
-@click.option("--top", type=click.IntRange(1), default=1, metavar="K", help="Give the K most probable labels.")
+@click.option("--top", type=click.IntRange(1), metavar="K", help="Give the K most probable labels.")
 @click.option("--min-probability", type=click.FloatRange(0, 1), default=0, metavar="P", help="Under P, give no label.")
+@click.option(
+    "--precision",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    metavar="P",
+    help="Give a label only where held-out rows had it right this often.",
+)
+@click.option("--familiarity", is_flag=True, help="Add a column: under 0.05, a row is unlike those learned.")
 @click.option("--probability-of", metavar="LABEL", multiple=True, help="Add a column to sort by. Repeatable.")
+@reasons.option
 @reading.file_options
 def predict(
     model_path: Path,
     data: tuple[Path, ...],
     output: Path | None,
-    top: int,
+    top: int | None,
     min_probability: float,
+    precision: float | None,
+    familiarity: bool,
     probability_of: tuple[str, ...],
+    reason_count: int | None,
     **options: Any,
 ) -> None:
     """Label each row of DATA, or each line of standard input.
@@ -52,14 +57,21 @@ def predict(
     from sweetbay.atomic import replacing
     from sweetbay.compute.threads import ahead
     from sweetbay.files import writers
+    from sweetbay.files.label_column import separator_of
     from sweetbay.files.source import STANDARD_INPUT
+    from sweetbay.model import trust
     from sweetbay.model.unread import Unread
 
-    write = writers.writer_for(output) if output else None
     if output:
+        writers.writer_for(output)  # A wrong ending is refused before any work.
         reading.check_target(output, model_path, *data)
     model, unread, headings = reading.load_model(model_path), Unread(), dict[str, str]()
-    wanted = _Wanted(top, min_probability, _positions(model, probability_of))
+    classes, cutoffs = (
+        [position_of(label, model) for label in probability_of],
+        _cutoffs(model, min_probability, precision),
+    )
+    if familiarity:
+        trust.check_knows_familiarity(model)
     if data in [(), (STANDARD_INPUT,)]:
         data = (STANDARD_INPUT,) if standard_input.is_a_table(model) else ()
     reader: Reader | None
@@ -70,46 +82,58 @@ def predict(
         headings = {name: heading for source in reader.sources[::-1] for name, heading in source.headings.items()}
     else:
         reader, batches = standard_input.open_lines(model, options)
-    written = held_back = 0
+    takes_lists = output.suffix.lower() in (".jsonl", ".parquet") if output else bool(reader and not data)
+    separator = None if takes_lists else separator_of(model.notes)
+    answerer = Answerer(model, unread, top, cutoffs, classes, familiarity, reason_count or 0, separator)
 
     def answers() -> Iterator["pa.Table"]:
-        nonlocal written, held_back
         step = _SCORES_AT_ONCE // len(model.counts.classes)
         for raw, table in batches:
             for start in range(0, max(len(raw), 1), step):
-                cells = None if table is None else table[start : start + step]
-                answered = _answer(model, raw[start : start + step], cells, wanted, unread)
-                written += len(answered)
-                held_back += 0 if table is None else answered[raw.num_columns].null_count
-                yield answered
+                yield answerer.answer(raw[start : start + step], None if table is None else table[start : start + step])
 
-    tables = _checked(answers(), unread) if data else answers()
-    if output and write:
+    tables, between_labels = (
+        _checked(answers(), unread) if data else answers(),
+        separator if model.several_labels else None,
+    )
+    if output:
         with replacing(output) as file:
-            write(ahead(tables) if data else tables, file, headings)
-        say(f"Wrote {counted(written, 'row')} to {output}.")
-    elif reader and not data:
+            writers.writer_for(output, between_labels)(ahead(tables) if data else tables, file, headings)
+        say(f"Wrote {counted(answerer.tally['written'], 'row')} to {output}.")
+    elif takes_lists:
         writers.write_json_lines(tables, sys.stdout.buffer, headings)
     else:
-        writers.write_delimited(tables, sys.stdout.buffer, headings, header=bool(data), for_terminal=True)
+        writers.write_delimited(
+            tables, sys.stdout.buffer, headings, header=bool(data), for_terminal=True, label_separator=between_labels
+        )
     if reader:
         reading.say_remarks(reader)
     for note in unread.notes():
         say(f"Note: {note}.")
-    if min_probability and data:
-        say(f"Left {counted(held_back, 'row')} without a prediction.")
+    if (unfamiliar := answerer.tally["unfamiliar"]) and trust.knows_familiarity(model):
+        say(
+            f"Unfamiliar rows: {unfamiliar:,} of {answerer.tally['rows']:,}. Up to 5% is usual."
+            + ("" if familiarity else " --familiarity shows which.")
+        )
+    if cutoffs is not None and data:
+        say(f"Left {counted(answerer.tally['held_back'], 'row')} without a prediction.")
 
 
-def _positions(model: "Model", labels: tuple[str, ...]) -> list[int]:
-    """Among the model's classes. A label is matched as it would be in a file."""
-    from sweetbay.files.labels import same_class
+def _cutoffs(model: "Model", least: float, precision: float | None) -> "Array | None":
+    """For each label, the least probability at which it is given. None if every row is to be answered."""
+    import numpy as np
+
+    from sweetbay.model import trust
     from sweetbay.terminal import listed
 
-    classes = list(map(str, model.counts.classes.tolist()))
-    spelled = [label if label in classes else same_class([label], classes)[0] for label in labels]
-    if unknown := [label for label in spelled if label not in classes]:
-        raise ValueError(f"The model has no class {unknown[0]!r}. Its classes: {listed(classes)}.")
-    return list(map(classes.index, spelled))
+    if precision is None:
+        return np.full(len(model.classes), least) if least else None
+    by_label, warning = trust.cutoffs(model, precision)
+    if never := [str(label) for label, cutoff in by_label.items() if cutoff is None]:
+        say(f"Note: no cut-off reaches a precision of {precision:g} for {listed(never)}, so no row gets that label.")
+    if warning:
+        say(f"Warning: {warning}")
+    return np.array([np.inf if cutoff is None else max(cutoff, least) for cutoff in by_label.values()])
 
 
 def _checked(tables: Iterator["pa.Table"], unread: "Unread") -> Iterator["pa.Table"]:
@@ -122,28 +146,3 @@ def _checked(tables: Iterator["pa.Table"], unread: "Unread") -> Iterator["pa.Tab
     unread.check()
     if held is not None:
         yield held
-
-
-def _answer(model: "Model", raw: "pa.Table", table: "pa.Table | None", wanted: _Wanted, unread: "Unread") -> "pa.Table":
-    """The rows of a footer have no `table`, and get empty answers."""
-    import numpy as np
-    import pyarrow as pa
-
-    from sweetbay.files.source import distinct_names
-
-    classes, names, columns = pa.array(model.counts.classes.tolist()), list[str](), []
-    probabilities = (
-        np.full((len(raw), len(classes)), np.nan) if table is None else model.probabilities(table, unread=unread)
-    )
-    top = wanted.top
-    ranking = probabilities.argmax(1)[:, None] if top == 1 else np.argsort(-probabilities, kind="stable")[:, :top]
-    for rank, winners in enumerate(ranking.T):
-        chances = probabilities[np.arange(len(winners)), winners]
-        is_answered = chances >= (0 if rank else wanted.least_probability)
-        names += [f"{name}_{rank + 1}" if rank else name for name in ("prediction", "probability")]
-        columns += [classes.take(pa.array(winners, mask=~is_answered)), pa.array(chances.round(6), from_pandas=True)]
-    for c in wanted.classes:
-        names.append(f"probability_of_{classes[c].as_py()}")
-        columns.append(pa.array(probabilities[:, c], from_pandas=True))  # Rounding would tie the rows of a rare class.
-    names = distinct_names(raw.column_names + names)[raw.num_columns :]
-    return pa.table(raw.columns + columns, raw.column_names + names)

@@ -15,6 +15,7 @@ from sweetbay.model.targets import Targets
 from sweetbay.model.views.binning import Binning
 from sweetbay.model.views.features import Feature
 from sweetbay.model.views.held_out import NOTHING_HELD_OUT, HeldOut
+from sweetbay.model.views.rarity import Rarity
 from sweetbay.model.views.scaling import Scaling
 from sweetbay.model.views.scores import Scores
 from sweetbay.model.views.term_table import TermTable
@@ -54,6 +55,8 @@ class View(ABC):
     tables: Mapping[str, TermTable] = {}  # Those that grow with the data, and may be pruned.
     texts = 0  # How many texts it has learned.
     binning: type[Binning] | None = None  # How grids cut its column, if they can.
+    # If it reads texts: how much each score says of a row's likeness to a class. The shares add up to 1.
+    likeness: Array | None = None
 
     def __init__(self, *inputs: str) -> None:
         self.inputs = inputs
@@ -111,6 +114,14 @@ class View(ABC):
         """How many of its terms or values only one row has. New rows bring unseen ones at about that rate."""
         return sum(int(np.count_nonzero(table.counts.rows() == 1)) for table in self.tables.values())
 
+    def rarity(self, scaling: Scaling, summed: slice) -> Rarity | None:
+        """How to judge its column's cells, if it can. The classes that are `summed` hold each row once."""
+        return None
+
+    def is_blank(self, columns: Columns) -> Array:
+        """For each row, whether it gives this view nothing to read. Only a view with `likeness` is asked."""
+        raise NotImplementedError
+
     def recognises(self, columns: Columns) -> Array | None:
         """For each row, whether its counts show that it has learned that very row. None if they never can."""
         return None
@@ -126,15 +137,17 @@ class View(ABC):
         self.scores(columns, scaling).add_evidence(weights, evidence, has_evidence)
 
     def explain(
-        self, columns: Columns, written: Mapping[str, str], scaling: Scaling, weights: Array, pair: Array
-    ) -> list[Contribution]:
-        """Its part of one row's log-odds between a pair of classes. `written` has the cells as the user wrote them."""
-        evidence, has_evidence = np.zeros((1, scaling.classes)), np.zeros(1, bool)
+        self, columns: Columns, written: Mapping[str, list[str]], scaling: Scaling, weights: Array, pairs: Array
+    ) -> list[list[Contribution]]:
+        """Its part of each row's log-odds between a pair of classes. `written` has the cells as the user wrote them.
+
+        `pairs` is (rows, 2). A view of one text is not asked, since its words are weighed through `add_evidence`.
+        """
+        evidence, has_evidence = np.zeros((len(pairs), scaling.classes)), np.zeros(len(pairs), bool)
         self.add_evidence(columns, scaling, weights, evidence, has_evidence)
-        if not has_evidence[0]:
-            return []
-        name = self.column
-        return [Contribution(name, written[name], float(evidence[0, pair[0]] - evidence[0, pair[1]]))]
+        log_odds, name = np.take_along_axis(evidence, pairs, 1) @ [1.0, -1.0], self.column
+        rows = zip(written[name], log_odds.tolist(), has_evidence.tolist(), strict=True)
+        return [[Contribution(name, cell, weight)] if counts else [] for cell, weight, counts in rows]
 
     @abstractmethod
     def features(self, count: int, scaling: Scaling) -> Iterator[Feature]:
