@@ -24,6 +24,8 @@ SUITES = {
     for suite in [
         drop_ins.pipeline,
         drop_ins.vectorizers,
+        drop_ins.pruned_pairs,
+        drop_ins.transform_stages,
         drop_ins.models,
         drop_ins.small,
         classifier.accuracy,

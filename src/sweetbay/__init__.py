@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from sweetbay import cluster as cluster
     from sweetbay import probability as probability
+    from sweetbay.compute.threads import set_threads as set_threads
     from sweetbay.estimators.auditing import audit as audit
     from sweetbay.estimators.bernoulli_nb import BernoulliNB as BernoulliNB
     from sweetbay.estimators.categorical_nb import CategoricalNB as CategoricalNB
@@ -47,6 +48,7 @@ _HOMES = {
     "load": "estimators.loading",
     "probability": "probability",
     "read": "files.whole",
+    "set_threads": "compute.threads",
 }
 __all__ = list(_HOMES)
 

@@ -1,6 +1,5 @@
 """Counting on Dask: count each partition, merge in a tree, and tune on the sample. It needs `sweetbay[cluster]`."""
 
-import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,6 +14,7 @@ from sweetbay.columns.conversion import Converter
 from sweetbay.columns.survey import CELLS_TO_JUDGE
 from sweetbay.columns.tables import as_table, without_label
 from sweetbay.compute.allocation import reusing_memory
+from sweetbay.compute.threads import thread_count
 from sweetbay.model import schema
 from sweetbay.model.counts import Counts, Snapshot
 from sweetbay.model.model import Model
@@ -106,7 +106,7 @@ def connected(address: str) -> Iterator[int]:
             "silence_logs": 50,
         }
         with (
-            LocalCluster(n_workers=os.cpu_count(), threads_per_worker=1, processes=True, **options) as local,
+            LocalCluster(n_workers=thread_count(), threads_per_worker=1, processes=True, **options) as local,
             Client(local),
         ):
             yield len(local.workers)

@@ -27,7 +27,7 @@ def settings():
         "decimals": decimal.getcontext().prec,
         "sockets": socket.getdefaulttimeout(),
         "processes": multiprocessing.get_start_method(allow_none=True),
-        "csv dialects": csv.list_dialects(),
+        "csv": (csv.list_dialects(), csv.field_size_limit()),
         "random": (random.getstate(), np.random.get_state()[1].tolist(), np.random.get_state()[2]),
         "numpy": (np.geterr(), np.get_printoptions()),
         "blas": {pool["filepath"]: pool["num_threads"] for pool in threadpoolctl.threadpool_info()},

@@ -158,7 +158,7 @@ def test_the_compiled_scanner_gives_the_same_tokens(messages):
 @pytest.mark.parametrize("count", [0, 3, 250, 1300])
 @pytest.mark.parametrize("cores", [1, 3])
 def test_any_number_of_messages_on_any_number_of_cores(count, cores, mixed_mail, monkeypatch):
-    monkeypatch.setattr("os.cpu_count", lambda: cores)
+    monkeypatch.setenv("NUMBA_NUM_THREADS", str(cores))
     monkeypatch.setattr("sweetbay.mail.scanning._USUAL_TOKENS", 16)
     monkeypatch.setattr("sweetbay.mail.scanning._MOST_REMEMBERED", 500)
     messages = [raw for raw, _ in mixed_mail(count, 0)]

@@ -101,6 +101,7 @@ def main() -> NoReturn:
             if signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
                 signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
     gc.set_threshold(200_000)  # Importing Numba makes many objects and no garbage.
+    bytes(30 << 20)  # Once glibc has freed a block this large, it reuses smaller ones, which saves page faults.
     status = run(sys.argv[1:])
     for stream in filter(None, (sys.stdout, sys.stderr)):
         try:

@@ -1,7 +1,6 @@
 """Many messages -> their token ids, on all cores."""
 
 import gc
-import os
 from array import array
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -10,6 +9,7 @@ from itertools import accumulate, chain, islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from sweetbay.compute.processes import follow_the_parent
+from sweetbay.compute.threads import thread_count
 from sweetbay.mail.mime import MOST_BYTES
 from sweetbay.mail.strings import Strings
 from sweetbay.mail.tokens import TokenIds, id_of, passages_in, tokens_of
@@ -27,7 +27,7 @@ _TASKS_AHEAD = 40
 
 def token_ids(messages: Iterable[bytes]) -> Iterator[list[TokenIds]]:
     """The ids of canonical messages, in order and some at a time. The more there are, the more is worth loading."""
-    rest, cores = _tasks(messages), os.cpu_count() or 1
+    rest, cores = _tasks(messages), thread_count()
     first = list(islice(rest, _WORTH_COMPILED))
     if len(first) < _WORTH_PROCESSES:
         for task in first:

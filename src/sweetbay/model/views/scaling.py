@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sweetbay.compute.kernel import Array, kernel, step
+from sweetbay.compute.kernel import Array, as_float, kernel, step
 from sweetbay.model.targets import ONE
 
 _GROWTH_POWER = 0.8  # The model as a whole is read as a little smaller than it has grown, or it would be too sure.
@@ -69,4 +69,5 @@ def _factors(rows: Array, weights: Array, tuned_rows: Array, steady: bool, out: 
 @step
 def _certainty(rows: int) -> float:
     """From 0 for no rows to 1 for many."""
-    return float(rows) ** 2 / (_FEW_ROWS**2 + float(rows) ** 2)
+    square = as_float(rows) * rows  # `**` would have Numba compile a function for powers.
+    return square / (_FEW_ROWS * _FEW_ROWS + square)
