@@ -79,6 +79,8 @@ def unlabelled_tables(seeds=3):
         runs = []
         for seed in range(seeds):
             labelled, others = drawn(y, 60, seed)
+            if len(set(y[labelled])) < 2:  # Unlabelled rows are then refused.
+                continue
             fit = partial(Classifier().fit, X.iloc[labelled], y[labelled])
             runs.append([100 * fit(unlabelled=rows).score(test, truth) for rows in (None, X.iloc[others])])
         figures.append(np.mean(runs, axis=0))

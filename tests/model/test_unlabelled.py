@@ -10,7 +10,7 @@ import sweetbay
 from sweetbay import Classifier, MultiLabelClassifier
 from sweetbay.model.model import Model, Settings
 from sweetbay.model.settling import Examples
-from sweetbay.model.unlabelled import expectation, learning, pool, shares
+from sweetbay.model.unlabelled import expectation, pool, runs, shares
 from sweetbay.model.unlabelled.correction import labelled_alone, unlabelled_rows
 from sweetbay.model.unlabelled.counting import SoftCounts
 from sweetbay.model.unlabelled.in_memory import fit_with_unlabelled
@@ -99,8 +99,8 @@ def test_random_labels_are_reported_as_chance_and_get_little_weight():
 
 def test_no_judged_row_reaches_the_soft_labels_that_judge_it(monkeypatch):
     """A run's anchor must stay the same, but for its scale, when the labels of its own part change."""
-    calls, anchors = [], learning._anchors
-    monkeypatch.setattr(learning, "_anchors", lambda *given: calls.append(given) or anchors(*given))
+    calls, anchors = [], runs._anchors
+    monkeypatch.setattr(runs, "_anchors", lambda *given: calls.append(given) or anchors(*given))
     outcome_of(X[:30], Y[:30], X[30:400])
     *given, judged = calls[0]
     changed = np.where(judged.folds[:, None] % 3 == 0, (judged.candidates + 1) % 3, judged.candidates)

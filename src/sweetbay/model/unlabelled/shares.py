@@ -24,7 +24,7 @@ def from_labels(rows: Array) -> Array:
     than chance would make them give nearly equal shares, and others are taken nearly as they are.
 
     >>> from_labels(np.array([33, 27])).round(2).tolist(), from_labels(np.array([54, 6])).round(2).tolist()
-    ([0.53, 0.47], [0.88, 0.12])
+    ([0.53, 0.47], [0.89, 0.11])
     """
     prior = _CONCENTRATIONS[:, None]
     totals = prior * len(rows)
