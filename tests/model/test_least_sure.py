@@ -44,6 +44,11 @@ def test_copies_empty_rows_and_learned_rows_are_never_chosen():
     assert min(rows) in (7, 8, 9)
 
 
+def test_a_short_text_that_was_learned_with_two_labels_is_not_asked_for_again():
+    model = Classifier().fit([*X[:200], *["thanks"] * 3], [*Y[:200], "fruit", "sport", "tools"])
+    assert 0 not in choose(model, {"text": ["thanks", *X[200:210]]}, 10)
+
+
 def test_ties_do_not_go_to_the_top_of_the_file():
     model = Classifier().fit(["fruit", "sport"], ["fruit", "sport"])
     assert choose(model, {"text": [f"q{number}" for number in range(2000)]}, 10).max() > 1000

@@ -84,7 +84,8 @@ class LeastSure:
             if not len(some := some[margins[some] < self._bar]):
                 break
             own = {name: cell_forms.take(column, some) for name, column in cells.items()}
-            new = _Listed(rows.take(some), own, margins[some], probabilities[some].argmax(1), _hashes(own, len(some)))
+            ranks = margins[some] + self._have_nothing_new(own)
+            new = _Listed(rows.take(some), own, ranks, probabilities[some].argmax(1), _hashes(own, len(some)))
             self._shortlist(new.take(np.flatnonzero(self._are_worth_it(new))))
 
     def result(self) -> pa.Table | None:
@@ -104,6 +105,12 @@ class LeastSure:
         texts = [name for name, cells in new.cells.items() if isinstance(cells, Texts)]
         known: list[Any] = [self._model.counts.views[name].recognises(new.cells) for name in texts]
         return is_worth_it & ~np.all(known, axis=0) if known else is_worth_it
+
+    def _have_nothing_new(self, cells: dict[str, Cells]) -> Array | bool:
+        """Whether the model knows every term of a row's texts. It may have learned that row, so those come last."""
+        texts = [name for name, own in cells.items() if isinstance(own, Texts)]
+        scores = (self._model.counts.views[name].scores(cells, self._predictor.scaling) for name in texts)
+        return bool(texts) and np.all([np.equal(own.coverage, 1) for own in scores], axis=0)
 
     def _shortlist(self, new: _Listed) -> None:
         both = new if self._listed is None else self._listed.followed_by(new)

@@ -11,7 +11,7 @@ from sweetbay.model.model import Model
 from sweetbay.model.settling import Examples, settle
 from sweetbay.model.tuning.fold_scores import FoldScores
 from sweetbay.model.unlabelled.learning import Outcome, check_one_label, learn_unlabelled
-from sweetbay.model.unlabelled.pool import Pool
+from sweetbay.model.unlabelled.pool import MOST_ROWS, Pool
 from sweetbay.model.unread import Unread
 
 
@@ -35,7 +35,8 @@ def fit_with_unlabelled(model: Model, examples: Examples, unlabelled: Any) -> Ou
     sample, held_out = model.fit([examples._replace(X=table)])
     model.settings = model.settings._replace(columns=given)
     assert isinstance(held_out, FoldScores)
-    outcome = learn_unlabelled(model, sample, held_out, pool, [others], unread := Unread())
+    again = (others[start : start + MOST_ROWS] for start in range(0, len(others), MOST_ROWS))
+    outcome = learn_unlabelled(model, sample, held_out, pool, again, unread := Unread())
     unread.warn()
     return outcome
 
