@@ -8,6 +8,7 @@ from math import ceil
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from sweetbay.columns.conventions import Hints
 from sweetbay.columns.conversion import Converter
@@ -228,6 +229,9 @@ def _predict(frame: Any, model: Model) -> Any:
     import pandas as pd
 
     if model.several_labels:
-        return pd.Series(model.label_sets(frame).as_lists() if len(frame) else [], frame.index, object, "prediction")
+        lists = (
+            model.label_sets(frame).as_arrow() if len(frame) else pa.array([], pa.list_(pa.array(model.classes).type))
+        )
+        return pd.Series(pd.arrays.ArrowExtensionArray(lists), frame.index, name="prediction")
     labels = model.predict(frame) if len(frame) else model.classes[:0]
     return pd.Series(labels, frame.index, name="prediction")

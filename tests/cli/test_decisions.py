@@ -48,6 +48,7 @@ def test_options_choose_among_several_labels(tagged):
     tagged("predict tagger new.csv --precision 0.9 --reasons 1 -o out.jsonl")
     rows = list(map(json.loads, Path("out.jsonl").read_text().splitlines()))
     assert [row["prediction"] and sorted(row["prediction"]) for row in rows] == [["bug", "ui"], [], None]
+    assert rows_of(tagged("predict tagger new.csv --precision 0.9").out)[2]["prediction"] == "NULL"
     assert [reason["reason"].startswith(reason["label"]) for reason in rows[0]["reasons"]] == [True, True]
 
 
@@ -106,6 +107,12 @@ def test_train_leads_with_the_ranking_of_a_rare_class(sweetbay):
     rare = json.loads(sweetbay("train claims.csv --label claim -o model --json").out)["rare_classes"]
     assert [own["label"] for own in rare] == [1]
     assert rare[0]["auc"] == pytest.approx(roc_auc_score(claims(0)["claim"], claims(0)["risk"]), abs=0.015)
+    claims(1).to_csv("new.csv", index=False)
+    said = sweetbay("predict model new.csv --precision 0.1")
+    flagged = [row["claim"] == "1" for row in rows_of(said.out) if row["prediction"] == "1"]
+    assert len(flagged) > 500
+    assert np.mean(flagged) == pytest.approx(0.1, abs=0.03)
+    assert "Cut-offs: 0 from " in said.err
 
 
 def test_a_model_of_the_first_release_says_what_it_lacks(sweetbay):

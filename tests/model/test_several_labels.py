@@ -76,6 +76,20 @@ def test_a_matrix_gives_a_matrix(form, tmp_path):
     )
 
 
+def test_named_columns_keep_their_order(tmp_path):
+    table, truth = records(600)
+    named = pd.DataFrame(truth, columns=["ui", "bug", "docs"])
+    MultiLabelClassifier().fit(table, named).save(tmp_path / "model")
+    model, by_position = sweetbay.load(tmp_path / "model"), MultiLabelClassifier().fit(table, truth)
+    assert model.classes_.tolist() == ["ui", "bug", "docs"]
+    assert np.abs(model.predict_proba(table) - by_position.predict_proba(table)).mean() < 0.02
+    assert model.score(table, truth) == model.score(table, named)
+    assert model.score(table, truth) == pytest.approx(f1_score(truth, model.predict(table), average="micro"))
+    assert model.partial_fit(table, truth).class_count_.tolist() == (2 * truth.sum(0)).tolist()
+    with pytest.raises(ValueError, match="Mix of label"):
+        model.score(table, [[7]] * 600)
+
+
 def test_a_matrix_keeps_a_column_whose_last_row_is_forgotten():
     model = MultiLabelClassifier().fit(["a b", "c d"], np.array([[1, 0, 0], [0, 0, 1]]))
     assert model.forget(["c d"], np.array([[0, 0, 1]])).predict(["c d"]).shape == (1, 3)
@@ -92,7 +106,7 @@ def test_score_is_micro_f1_and_serves_cross_validation():
 @pytest.mark.parametrize(
     ("y", "message"),
     [
-        (["bug", "ui"], r"Write \['bug'\]"),
+        (["bug", "ui"], "Split such cells"),
         ([["bug"], None], r"Give it \[\]"),
         ([["bug"], [3]], "all strings or all whole numbers"),
         ([["bug"], [""]], "not empty"),

@@ -12,7 +12,7 @@ from hypothesis.extra.numpy import arrays
 import sweetbay
 from benchmarks.decisions import without_doubt
 from sweetbay import Classifier, MultiLabelClassifier
-from sweetbay.model.cutoffs import EDGES, Curves
+from sweetbay.model.cutoffs import EDGES, PrecisionCurves
 from sweetbay.model.familiarity import toward_prior
 from tests import made_up
 
@@ -54,6 +54,16 @@ def test_familiar_texts_are_not_touched(texts_model):
     new = made_up.texts(500, 1, signal=2)[0]
     familiar = texts_model.familiarity(new) >= 0.05
     assert np.array_equal(*(model.predict_proba(new)[familiar] for model in (texts_model, without_doubt(texts_model))))
+
+
+def test_an_empty_one_of_two_texts_is_not_judged():
+    def rows(count, seed):
+        return pd.DataFrame({"title": made_up.texts(count, seed, 2)[0], "body": made_up.texts(count, seed, 3)[0]})
+
+    model, new = Classifier().fit(rows(2000, 0), made_up.texts(2000, 0)[1]), rows(1000, 1)
+    for table in (new, new.assign(title=None), new.assign(body="")):
+        assert np.mean(model.familiarity(table) < 0.05) < 0.08
+    assert model.familiarity(new[:5].assign(title=None, body="How do I bake w1")).max() < 0.05
 
 
 def test_a_row_with_nothing_known_is_unfamiliar(texts_model):
@@ -110,7 +120,7 @@ def test_cutoffs_give_the_precision_on_new_rows(texts_model, precision):
     new, truth = made_up.texts(8000, 1, signal=2)
     p = texts_model.predict_proba(new)
     for label, cutoff in texts_model.cutoffs(precision).items():
-        assert np.mean(truth[p[:, label] >= cutoff] == label) == pytest.approx(precision, abs=0.03)
+        assert -0.02 < np.mean(truth[p[:, label] >= cutoff] == label) - precision < 0.05
 
 
 def test_no_cutoff_reaches_a_precision_that_the_rows_do_not_have():
@@ -120,7 +130,7 @@ def test_no_cutoff_reaches_a_precision_that_the_rows_do_not_have():
 def test_a_cutoff_is_the_least_probability_that_is_precise_enough():
     p = np.repeat(EDGES[[20, 30, 40]], 1000)
     is_right = np.arange(3000) % 1000 < np.repeat([300, 800, 1000], 1000)
-    curves = Curves.of(np.zeros(3000, int), p, is_right, np.ones(3000))
+    curves = PrecisionCurves.of(np.zeros(3000, int), p, is_right, np.ones(3000))
     assert [curves.cutoffs(wanted, 1)[0] for wanted in (0.65, 0.85, 0.95)] == [
         (EDGES[20], 3000),
         (EDGES[30], 2000),

@@ -20,6 +20,7 @@ class Answerer:
     unread: "Unread"
     top: int | None
     cutoffs: "Array | None"  # For each label, the least probability at which it is given.
+    by_precision: bool  # Whether they are those of a wanted precision.
     probabilities_of: list[int]  # Positions among the labels.
     with_familiarity: bool
     reason_count: int
@@ -63,7 +64,8 @@ class Answerer:
         import pyarrow as pa
 
         classes, columns, top = pa.array(self.model.classes.tolist()), {}, self.top or 1
-        ranking = p.argmax(1)[:, None] if top == 1 else np.argsort(-p, kind="stable")[:, :top]
+        merits = p + self._rare_and_sure(p)
+        ranking = merits.argmax(1)[:, None] if top == 1 else np.argsort(-merits, kind="stable")[:, :top]
         for rank, winners in enumerate(ranking.T):
             chances = p[np.arange(len(winners)), winners]
             is_empty = np.isnan(chances) if rank else is_open
@@ -73,6 +75,15 @@ class Answerer:
             columns[f"prediction{suffix}"] = classes.take(pa.array(winners, mask=is_empty))
             columns[f"probability{suffix}"] = pa.array(chances.round(6), from_pandas=True)
         return columns
+
+    def _rare_and_sure(self, p: "Array") -> "Array | int":
+        """Whether a rare class reaches its cut-off for a precision. It then comes first, though less probable."""
+        from sweetbay.model.priors import LOPSIDED
+
+        shares = self.model.counts.weights / self.model.counts.weights.sum()
+        if self.cutoffs is None or not self.by_precision or shares.max() < LOPSIDED:
+            return 0
+        return (p >= self.cutoffs) & (shares < LOPSIDED)
 
     def _lists(self, p: "Array", is_open: "Array") -> dict[str, Any]:
         """For several labels a row: those that it gets, the most probable first, and their probabilities."""

@@ -45,7 +45,7 @@ def audit(
     reader = reading.open_data(data, labelled=True, for_output=not any(map(Path.is_dir, data)), **options)
     batches, ends = _read(reader)
     reading.say_what_was_read(reader)
-    auditing.check_one_label(batches[0].labels)
+    auditing.check_auditable(batches[0].labels)
     examples = Examples(
         join_tables([rows.table for rows in batches]),
         np.concatenate([rows.labels for rows in batches]),

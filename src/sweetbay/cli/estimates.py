@@ -6,24 +6,25 @@ from sweetbay.cli.output import counted
 
 if TYPE_CHECKING:
     from sweetbay.model.model import Model
-    from sweetbay.model.tuning.estimate import Judged
+    from sweetbay.model.tuning.estimate import JudgedRows
     from sweetbay.model.tuning.fold_scores import FoldScores
     from sweetbay.model.tuning.label_folds import LabelFolds
     from sweetbay.model.tuning.sample import Sample
 
-_LOPSIDED = 0.9  # Where one class has this share of the rows, accuracy says little of the others.
 _MOST_RANKED = 3
+_FEWEST_RANKED = 10  # Rows of a class. The ranking of fewer is mostly luck.
 
 
 def of(model: "Model", sample: "Sample", held_out: "FoldScores | LabelFolds") -> tuple[dict[str, Any], list[str]]:
     """The figures by name, and as lines of text."""
+    from sweetbay.model.priors import LOPSIDED
     from sweetbay.model.tuning.estimate import estimate
     from sweetbay.model.tuning.label_folds import LabelFolds
 
     if isinstance(held_out, LabelFolds):
         return _of_several_labels(model, held_out)
     result = estimate(model.counts, sample, held_out, model.blend, model.settings.priors)
-    rare = _rankings(model, result.judged) if result.baseline >= _LOPSIDED else []
+    rare = _rankings(model, result.judged) if result.baseline >= LOPSIDED else []
     lines = [
         f"{of_class['label']!r} is {of_class['share']:.1%} of the rows. Its probability ranks them with a held-out "
         f"AUC of {of_class['auc']:.2f} (chance: 0.50) and an average precision of {of_class['average_precision']:.1%}."
@@ -51,7 +52,7 @@ def _of_several_labels(model: "Model", held_out: "LabelFolds") -> tuple[dict[str
     ]
 
 
-def _rankings(model: "Model", judged: "Judged") -> list[dict[str, Any]]:
+def _rankings(model: "Model", judged: "JudgedRows") -> list[dict[str, Any]]:
     """Of the classes that come next in size after the commonest."""
     import numpy as np
 
@@ -61,7 +62,8 @@ def _rankings(model: "Model", judged: "Judged") -> list[dict[str, Any]]:
     shares = np.bincount(labels, judged.importance) / judged.importance.sum()
     for c in np.argsort(-shares, kind="stable")[1 : 1 + _MOST_RANKED].tolist():
         scores = (judged.probabilities * (judged.candidates == c)).sum(1)
-        if ranking := rank(scores, labels == c, judged.importance):
+        is_enough = shares[c] * judged.importance.sum() >= _FEWEST_RANKED
+        if is_enough and (ranking := rank(scores, labels == c, judged.importance)):
             figures = {"auc": ranking.auc, "average_precision": ranking.average_precision}
             rankings.append({"label": model.classes.tolist()[c], "share": float(shares[c]), **figures})
     return rankings

@@ -34,3 +34,7 @@ def progress(work: str, total: Callable[[], int | None]) -> Iterator[Callable[[i
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
         bar = bars.add_task(work, total=total() or None)
         yield lambda amount: bars.advance(bar, amount)
+
+
+def first_of(items: list[str], most: int, between: str = ", ") -> str:
+    return between.join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")

@@ -9,7 +9,7 @@ import click
 
 from sweetbay.cli import reading, reasons, standard_input
 from sweetbay.cli.answers import Answerer, position_of
-from sweetbay.cli.output import counted, say
+from sweetbay.cli.output import counted, first_of, say
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -84,7 +84,9 @@ def predict(
         reader, batches = standard_input.open_lines(model, options)
     takes_lists = output.suffix.lower() in (".jsonl", ".parquet") if output else bool(reader and not data)
     separator = None if takes_lists else separator_of(model.notes)
-    answerer = Answerer(model, unread, top, cutoffs, classes, familiarity, reason_count or 0, separator)
+    answerer = Answerer(
+        model, unread, top, cutoffs, bool(precision), classes, familiarity, reason_count or 0, separator
+    )
 
     def answers() -> Iterator["pa.Table"]:
         step = _SCORES_AT_ONCE // len(model.counts.classes)
@@ -129,6 +131,8 @@ def _cutoffs(model: "Model", least: float, precision: float | None) -> "Array | 
     if precision is None:
         return np.full(len(model.classes), least) if least else None
     by_label, warning = trust.cutoffs(model, precision)
+    if reached := [f"{label} from {cutoff:.3g}" for label, cutoff in by_label.items() if cutoff]:
+        say(f"Cut-offs: {first_of(reached, 20)}.")
     if never := [str(label) for label, cutoff in by_label.items() if cutoff is None]:
         say(f"Note: no cut-off reaches a precision of {precision:g} for {listed(never)}, so no row gets that label.")
     if warning:

@@ -8,7 +8,7 @@ import click
 
 from sweetbay.cli import estimates, reading
 from sweetbay.cli.inspecting import describe, in_words
-from sweetbay.cli.output import counted, say, show
+from sweetbay.cli.output import counted, first_of, say, show
 
 
 @click.command()
@@ -61,12 +61,12 @@ def train(
     model.notes = reader.roles.notes
     reading.say_what_was_read(reader)
     facts = describe(model)
-    say(f"Columns: {_some([f'{name} ({kind})' for name, kind in facts['columns'].items()], 40)}.")
+    say(f"Columns: {first_of([f'{name} ({kind})' for name, kind in facts['columns'].items()], 40)}.")
     if facts["combinations"]:
-        say(f"Counted together: {_some(list(map(in_words, facts['combinations'])), 3, '; ')}.")
+        say(f"Counted together: {first_of(list(map(in_words, facts['combinations'])), 3, '; ')}.")
     sizes = sorted(facts["classes"].items(), key=lambda pair: -pair[1])
     nouns = ("label", "labels") if model.several_labels else ("class", "classes")
-    say(f"{counted(len(sizes), *nouns)}: {_some([f'{label} ({rows:,})' for label, rows in sizes], 20)}.")
+    say(f"{counted(len(sizes), *nouns)}: {first_of([f'{label} ({rows:,})' for label, rows in sizes], 20)}.")
     if len(model.counts.classes) < 2:
         raise ValueError(f"Every row has the same label in {reader.roles.label!r}, so there is nothing to learn.")
     if not model.counts.views:
@@ -82,7 +82,3 @@ def train(
     say(f"Saved {output}.")
     about_data = {"rows": reader.rows, "skipped": reader.unlabelled, "encoding": reader.sources[0].encoding}
     show(as_json, facts | estimated | about_data, lambda: "\n".join(in_lines))
-
-
-def _some(items: list[str], most: int, between: str = ", ") -> str:
-    return between.join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")

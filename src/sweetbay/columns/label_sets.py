@@ -1,6 +1,7 @@
 """Several labels a row, as lists, sets or an indicator matrix -> the sorted labels, and each row's among them."""
 
 import sys
+from collections.abc import Sequence
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
@@ -26,7 +27,7 @@ class LabelSets(NamedTuple):
     classes: Array
     starts: Array  # (rows + 1,)
     labels: Array
-    from_matrix: bool = False
+    columns: tuple[Any, ...] = ()  # If they came as a matrix: the label of each of its columns.
 
     @property
     def size(self) -> int:
@@ -48,6 +49,14 @@ class LabelSets(NamedTuple):
         """Row `rows[i]` has the label `classes[labels[i]]`."""
         rows, labels = np.divmod(np.unique(rows.astype(np.int64) * len(classes) + labels), max(len(classes), 1))
         return cls(classes, rows.searchsorted(np.arange(size + 1)), labels.astype(np.int32))
+
+    def under(self, labels: Sequence[Any]) -> "LabelSets":
+        """If these came as a matrix without names, the same with these labels for its columns."""
+        if not (self.columns and len(labels)) or self.columns != tuple(range(len(self.columns))):
+            return self
+        if len(self.columns) != len(labels):
+            raise ValueError(f"y has {len(self.columns)} columns, and the model has {len(labels)} labels.")
+        return _of_matrix(np.array(labels), self.size, self.rows, self.labels)
 
     def as_lists(self) -> list[list[Any]]:
         flat = self.classes[self.labels].tolist()
@@ -74,6 +83,14 @@ def are_label_sets(y: Any) -> bool:
     return isinstance(y, list | tuple | np.ndarray) and np.ndim(y[:0]) == 1 and any(map(_is_collection, y[:1]))
 
 
+def check_one_label(y: Any) -> None:
+    if are_label_sets(y):
+        raise ValueError(
+            "y should be a 1d array, with one label for each row. For several labels a row, "
+            "use sweetbay.MultiLabelClassifier."
+        )
+
+
 def as_label_sets(y: Any) -> LabelSets:
     """The columns of a matrix are the labels 0, 1 and so on, or those of a data frame their names."""
     if isinstance(y, LabelSets):
@@ -96,13 +113,22 @@ def as_label_sets(y: Any) -> LabelSets:
 def _of_collections(cells: list[Any]) -> LabelSets:
     for row, cell in enumerate(cells):
         if not _is_collection(cell):
-            way_out = "Give it [] if it has none, or leave it out" if is_missing(cell) else f"Write [{cell!r}]"
-            raise ValueError(f"Row {row}, counted from 0, has {cell!r} in place of a list of labels. {way_out}.")
+            raise ValueError(
+                f"Row {row}, counted from 0, has {cell!s:.60} in place of a list of labels. {_way_out(cell)}"
+            )
     sizes, flat = np.array(list(map(len, cells)), np.int64), list(chain.from_iterable(cells))
     is_grid = len(cells) and sizes.min() == sizes.max() > 1
     if is_grid and all(not isinstance(label, str) and label in (0, 1) for label in flat):
         return _of_dense(np.array(flat).reshape(len(cells), -1), np.arange(sizes[0]))
     return _of_flat(flat or np.zeros(0, str), sizes)
+
+
+def _way_out(cell: Any) -> str:
+    if is_missing(cell):
+        return "Give it [] if it has none, or leave it out."
+    if str(cell).startswith("["):
+        return "Lists become text in a CSV file, and in Dask's from_pandas unless they have an Arrow type."
+    return "Split such cells into lists, as in cell.split(','), or use Classifier for one label a row."
 
 
 def _of_arrow_lists(lists: Any) -> LabelSets:
@@ -132,7 +158,8 @@ def _of_dense(matrix: Array, names: Array) -> LabelSets:
 
 def _of_matrix(names: Array, size: int, rows: Array, columns: Array) -> LabelSets:
     classes, places = encode_labels(names)
-    return LabelSets.of_pairs(_as_stored(classes), size, rows, places[columns])._replace(from_matrix=True)
+    sets = LabelSets.of_pairs(_as_stored(classes), size, rows, places[columns])
+    return sets._replace(columns=tuple(sets.classes[places].tolist()))
 
 
 def _as_stored(classes: Array) -> Array:

@@ -46,7 +46,7 @@ def encode_labels(labels: Any) -> tuple[Array, Array]:
 def joint_classes(known: Array, new: Array) -> Array:
     """The classes of two batches together."""
     if len(known) and len(new) and isinstance(known[0], str) != isinstance(new[0], str):
-        raise ValueError(f"Mix of label input types (string and number), such as {known[0]} and {new[0]}.")
+        raise ValueError(f"Mix of label input types (string and number), such as {known[-1]} and {new[-1]}.")
     if known.dtype.kind == new.dtype.kind == "U" and set(known.tolist()).issuperset(new.tolist()):
         return known
     kinds = {known.dtype.kind, new.dtype.kind}

@@ -22,6 +22,6 @@ def audit(X: Any, y: Any, sample_weight: Any = None, **parameters: Any) -> pa.Ta
     >>> audit(texts, teams).select(["row", "label", "suggestion"]).to_pylist()
     [{'row': 38, 'label': 'support', 'suggestion': 'billing'}]
     """
-    auditing.check_one_label(y)
+    auditing.check_auditable(y)
     classifier = Classifier(**parameters)
     return auditing.audit(classifier._new_model(), Examples(as_table(X), as_vector(y, classifier), sample_weight))

@@ -13,7 +13,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from sweetbay.columns import spec
 from sweetbay.columns.documents import as_documents, each
-from sweetbay.columns.label_sets import are_label_sets
+from sweetbay.columns.label_sets import check_one_label
 from sweetbay.columns.tables import as_table, without_label
 from sweetbay.compute.kernel import Array
 from sweetbay.estimators import parameters as p
@@ -231,11 +231,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return Settings(columns, priors, self._stop_words(), int(self.max_terms), combinations=combinations)
 
     def _labels(self, y: Any) -> Any:
-        if are_label_sets(y) and not _is_column_vector(y):
-            raise ValueError(
-                "y should be a 1d array, with one label for each row. For several labels a row, "
-                "use sweetbay.MultiLabelClassifier."
-            )
+        if not _is_column_vector(y):
+            check_one_label(y)
         return as_vector(y, self)
 
     def _stop_words(self) -> Iterable[str]:

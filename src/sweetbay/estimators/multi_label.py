@@ -5,6 +5,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from sweetbay.columns.label_sets import as_label_sets
+from sweetbay.columns.labels import joint_classes
+from sweetbay.compute.kernel import Array
 from sweetbay.estimators.classifier import Classifier
 from sweetbay.model.model import Settings
 from sweetbay.model.targets import checked_weights
@@ -32,14 +34,31 @@ class MultiLabelClassifier(Classifier):
         self.stop_words = stop_words
         self.max_terms = max_terms
 
+    @property
+    def classes_(self) -> Array:
+        """The labels: in the order of the matrix's columns, if the model learned from one, and else sorted."""
+        return self._in_order(super().classes_)
+
+    @property
+    def class_count_(self) -> Array:
+        return self._in_order(super().class_count_)
+
     def predict(self, X: Any) -> Any:
-        """A list of labels for each row, or a matrix if the model learned from one, in the order of `classes_`."""
+        """A list of labels for each row, or a matrix if the model learned from one."""
         sets = self._fitted().label_sets(X)
-        return sets.as_matrix() if self._model.settings.label_matrix else sets.as_lists()
+        return self._in_order(sets.as_matrix()) if self._model.settings.label_columns else sets.as_lists()
+
+    def predict_proba(self, X: Any) -> Array:
+        """P(label | row), with the labels in the order of `classes_`."""
+        return self._in_order(super().predict_proba(X))
+
+    def predict_log_proba(self, X: Any) -> Array:
+        return self._in_order(super().predict_log_proba(X))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Micro F1: twice the labels that are both given and true, over all that are given and all that are true."""
-        said, truth = self._fitted().label_sets(X), as_label_sets(y)
+        said, truth = self._fitted().label_sets(X), as_label_sets(y).under(self.classes_.tolist())
+        joint_classes(said.classes, truth.classes)  # It refuses labels of another type.
         rows = [(set(a), set(b)) for a, b in zip(said.as_lists(), truth.as_lists(), strict=True)]
         sizes = np.array([(2 * len(a & b), len(a) + len(b)) for a, b in rows])
         right, both = checked_weights(sample_weight, len(rows)) @ sizes
@@ -49,6 +68,9 @@ class MultiLabelClassifier(Classifier):
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_label, tags.target_tags.single_output = True, False
         return tags
+
+    def _in_order(self, by_label: Array) -> Array:
+        return by_label[..., self._model.column_order()] if self._model.settings.label_columns else by_label
 
     def _settings(self) -> Settings:
         return super()._settings()._replace(several_labels=True)

@@ -15,7 +15,7 @@ from sweetbay.columns.spec import from_kinds
 from sweetbay.compute.kernel import Array
 from sweetbay.evaluation.label_result import MultiLabelEvaluation
 from sweetbay.evaluation.overlap import Overlap
-from sweetbay.evaluation.predictions import HeldOut, new_card, own_model, score, top_features
+from sweetbay.evaluation.predictions import RowsToTest, new_card, own_model, score, top_features
 from sweetbay.evaluation.result import Evaluation
 from sweetbay.evaluation.splitting import assign_folds, count_rows, find_originals, strata_of, take_rows
 from sweetbay.model.settling import Examples
@@ -47,7 +47,7 @@ def evaluate(model: Any, X: Any, y: Any, folds: int | None = None, sample_weight
         return cross_validate(partial(_fit_copy, model), X, y, folds, weights, kinds if isinstance(kinds, dict) else {})
     own = own_model(model)
     card, overlap = new_card(are_label_sets(y) or bool(own and own.several_labels)), Overlap(own)
-    score(card, model, HeldOut(X, y, np.arange(count_rows(y)), weights))
+    score(card, model, RowsToTest(X, y, np.arange(count_rows(y)), weights))
     overlap.add(Examples(X, y))
     return card.result(overlap.method(), top_features(model))
 
@@ -77,5 +77,5 @@ def cross_validate(
     for fold in np.unique(fold_of_row):
         train, test = np.flatnonzero(fold_of_row != fold), np.flatnonzero(fold_of_row == fold)
         model = fit(Examples(take_rows(X, train), take_rows(y, train), weights_of(train)))
-        score(card, model, HeldOut(take_rows(X, test), take_rows(y, test), test, weights_of(test), originals[test]))
+        score(card, model, RowsToTest(take_rows(X, test), take_rows(y, test), test, weights_of(test), originals[test]))
     return card.result(f"{folds}-fold cross-validation", top_features(model))

@@ -15,7 +15,7 @@ from sweetbay.compute.kernel import Array
 from sweetbay.compute.threads import split
 from sweetbay.evaluation.evaluate import Result, cross_validate
 from sweetbay.evaluation.overlap import Overlap
-from sweetbay.evaluation.predictions import HeldOut, new_card, score, top_features
+from sweetbay.evaluation.predictions import RowsToTest, new_card, score, top_features
 from sweetbay.evaluation.splitting import take_rows
 from sweetbay.files.naming import find_column
 from sweetbay.files.reader import FileRows, Reader
@@ -51,7 +51,7 @@ def test_model(model: Model, batches: Iterable[FileRows]) -> Result:
         assert rows.labels is not None
         for part in split(len(rows.table), len(rows.table) * len(judged.classes_) / _BLOCKS_AT_ONCE):
             weights = None if rows.weights is None else rows.weights[part]
-            score(card, judged, HeldOut(rows.table[part], rows.labels[part], rows.positions[part], weights))
+            score(card, judged, RowsToTest(rows.table[part], rows.labels[part], rows.positions[part], weights))
         overlap.add(Examples(rows.table, rows.labels))
     return card.result(overlap.method(), top_features(judged))
 
@@ -84,7 +84,7 @@ def refit_and_test(
     early_weights, late_weights = (None, None) if weights is None else (weights[~late], weights[late])
     early_labels, late_labels = (take_rows(labels, np.flatnonzero(chosen)) for chosen in (~late, late))
     judged, card = fit(Examples(table.filter(~late), early_labels, early_weights)), new_card(reader.several_labels)
-    score(card, judged, HeldOut(table.filter(late), late_labels, positions[late], late_weights))
+    score(card, judged, RowsToTest(table.filter(late), late_labels, positions[late], late_weights))
     return card.result(
         f"the latest by {name}, after learning the other {np.count_nonzero(~late):,}", top_features(judged)
     )

@@ -24,7 +24,7 @@ _PROBABILITIES_AT_ONCE = 1 << 22
 Card = Scorecard | LabelScorecard
 
 
-class HeldOut(NamedTuple):
+class RowsToTest(NamedTuple):
     """Rows to test a model on."""
 
     X: Any
@@ -38,7 +38,7 @@ def new_card(several_labels: bool) -> Card:
     return LabelScorecard() if several_labels else Scorecard()
 
 
-def score(card: Card, model: Any, rows: HeldOut) -> None:
+def score(card: Card, model: Any, rows: RowsToTest) -> None:
     size = len(rows.positions)
     if count_rows(rows.X) != size:
         raise ValueError(f"There are {count_rows(rows.X):,} rows and {size:,} labels.")
@@ -62,7 +62,7 @@ def top_features(model: Any) -> dict[Any, list[str]]:
     return model.top_features(_FEATURES) if hasattr(model, "top_features") else {}
 
 
-def _score_classes(card: Scorecard, model: Any, rows: HeldOut, originals: Array) -> None:
+def _score_classes(card: Scorecard, model: Any, rows: RowsToTest, originals: Array) -> None:
     probabilities = model.predict_proba(rows.X) if hasattr(model, "predict_proba") else None
     classes = np.asarray(model.classes_)
     # Our own model's answer is its most probable class, so it need not read the rows twice.
@@ -74,7 +74,7 @@ def _score_classes(card: Scorecard, model: Any, rows: HeldOut, originals: Array)
     card.add(rows.y, predicted, probabilities, classes, rows.positions, describe, rows.weights, originals)
 
 
-def _score_labels(card: LabelScorecard, model: Any, rows: HeldOut, originals: Array) -> None:
+def _score_labels(card: LabelScorecard, model: Any, rows: RowsToTest, originals: Array) -> None:
     """A block at a time, since there may be thousands of labels. Copies stand side by side."""
     labels, truth = _labels_of(model, rows.y), as_label_sets(rows.y).as_arrow()
     order, step = np.argsort(originals, kind="stable"), max(_PROBABILITIES_AT_ONCE // len(labels), 1)
@@ -113,7 +113,7 @@ def _chosen(model: Any, X: Any, probabilities: Array | None, labels: Array) -> A
         raise ValueError("y has several labels a row, and the model gives each row one. Use MultiLabelClassifier.")
     sets = as_label_sets(predicted)
     chosen = np.zeros((sets.size, len(labels)), bool)
-    chosen[sets.rows, sets.labels if sets.from_matrix else positions_in(sets.classes, labels)[sets.labels]] = True
+    chosen[sets.rows, sets.labels if sets.columns else positions_in(sets.classes, labels)[sets.labels]] = True
     return chosen
 
 

@@ -83,14 +83,14 @@ def joined_labels(lists: pa.Array, separator: str) -> pa.Array:
     """The cells that `mentions_in` reads as these lists. A list that joining would spoil is written as JSON.
 
     >>> joined_labels(pa.array([["bug", "ui"], [], None, ["a,b", "c"]]), ",").to_pylist()
-    ['bug,ui', '', None, '["a,b", "c"]']
+    ['bug,ui', '', 'NULL', '["a,b", "c"]']
     """
     texts = lists.cast(pa.large_list(pa.large_string()))
     cells = pc.binary_join(texts, pa.scalar(separator, pa.large_string()))
     run_together = pc.binary_join(texts, pa.scalar("", pa.large_string()))
     has_separator = as_mask(pc.match_substring(run_together, (separator.strip() or separator)[0]))
     is_spoiled = has_separator | matching(cells, r"^\s*[\[{]")
-    return pc.replace_with_mask(cells, pa.array(is_spoiled), as_strings(lists.filter(is_spoiled)))
+    return pc.replace_with_mask(cells, pa.array(is_spoiled), as_strings(lists.filter(is_spoiled))).fill_null("NULL")
 
 
 def _plain_items(lists: pa.Array) -> pa.Array | None:

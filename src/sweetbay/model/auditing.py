@@ -33,7 +33,7 @@ _FOLDS, _SCORES_AT_ONCE = 20, 1 << 21
 _FEW_REPEATS = 10
 
 
-class _Verdicts(NamedTuple):
+class _Opinions(NamedTuple):
     """What the other rows say of each row."""
 
     of_label: Array  # The log of its own label's probability.
@@ -42,7 +42,7 @@ class _Verdicts(NamedTuple):
     has_evidence: Array
 
 
-def check_one_label(y: Any) -> None:
+def check_auditable(y: Any) -> None:
     if are_label_sets(y):
         raise ValueError("audit takes one label a row, and these rows have several. Audit each label as yes or no.")
 
@@ -52,18 +52,18 @@ def audit(model: Model, examples: Examples) -> pa.Table:
     batch = _fit(model, examples)
     distinct, items = _distinct(batch, model.counts.classes)
     labels, dealt = distinct.batch.targets.labels, _deal(distinct, model)
-    verdicts = _verdicts(model, distinct, dealt)
+    opinions = _opinions(model, distinct, dealt)
 
-    usual = np.bincount(labels, np.exp(verdicts.of_label))[labels] / np.bincount(labels)[labels]
+    usual = np.bincount(labels, np.exp(opinions.of_label))[labels] / np.bincount(labels)[labels]
     shares = model.counts.weights / model.counts.weights.sum()
-    is_doubtful = verdicts.has_evidence & (verdicts.of_suggestion - verdicts.of_label >= math.log(_ODDS))
-    is_doubtful &= np.exp(verdicts.of_label) * _UNUSUAL <= np.maximum(usual, shares[labels])
+    is_doubtful = opinions.has_evidence & (opinions.of_suggestion - opinions.of_label >= math.log(_ODDS))
+    is_doubtful &= np.exp(opinions.of_label) * _UNUSUAL <= np.maximum(usual, shares[labels])
 
-    best = _best_labelled_copies(distinct, dealt, verdicts.of_label)
-    suggestions = np.where(is_doubtful, verdicts.suggestions, labels[best])
-    probabilities = np.exp(np.where(is_doubtful, verdicts.of_suggestion, verdicts.of_label[best]))
+    best = _best_labelled_copies(distinct, dealt, opinions.of_label)
+    suggestions = np.where(is_doubtful, opinions.suggestions, labels[best])
+    probabilities = np.exp(np.where(is_doubtful, opinions.of_suggestion, opinions.of_label[best]))
     rows = np.flatnonzero((suggestions != labels)[items])
-    rows = rows[np.lexsort((items[rows], verdicts.of_label[items[rows]]))]
+    rows = rows[np.lexsort((items[rows], opinions.of_label[items[rows]]))]
     counted = np.arange(len(items))
     if examples.weights is not None and np.ndim(examples.weights):  # Rows of weight 0 were left out.
         counted = np.flatnonzero(checked_weights(examples.weights, len(examples.weights)))
@@ -123,7 +123,7 @@ def _first_turns(dealt: Deal) -> Array:
     return dealt.turns[np.unique(dealt.rows, return_index=True)[1]]
 
 
-def _verdicts(model: Model, distinct: Sample, dealt: Deal) -> _Verdicts:
+def _opinions(model: Model, distinct: Sample, dealt: Deal) -> _Opinions:
     scores_a_row = len(model.counts.classes) * max(len(view.plain_weights) for view in model.counts.views.values())
     folds = dealt.turns % max(_FOLDS, math.ceil(len(dealt.rows) * scores_a_row / _SCORES_AT_ONCE))
     order = folds.argsort(kind="stable")
@@ -133,10 +133,10 @@ def _verdicts(model: Model, distinct: Sample, dealt: Deal) -> _Verdicts:
         partial(_judge_fold, model, distinct), [Deal(*(array[own] for array in dealt)) for own in np.split(order, ends)]
     )
     _, firsts = np.unique(dealt.rows[order], return_index=True)  # Repeats that came by chance lie in several folds.
-    return _Verdicts(*(np.concatenate(parts)[firsts] for parts in zip(*found, strict=True)))
+    return _Opinions(*(np.concatenate(parts)[firsts] for parts in zip(*found, strict=True)))
 
 
-def _judge_fold(model: Model, distinct: Sample, fold: Deal) -> _Verdicts:
+def _judge_fold(model: Model, distinct: Sample, fold: Deal) -> _Opinions:
     counts, predictor, rows = model.counts, model.predictor(), fold.rows
     labels, each = distinct.batch.targets.labels[rows], np.arange(len(rows))
     weights = np.rint(distinct.batch.targets.weights[rows] / distinct.copies[rows] * fold.copies).astype(np.int64)
@@ -152,7 +152,7 @@ def _judge_fold(model: Model, distinct: Sample, fold: Deal) -> _Verdicts:
     of_label = values[each, labels]
     values[each, labels] = -np.inf
     suggestions = values.argmax(1)
-    return _Verdicts(of_label, suggestions, values[each, suggestions], has_evidence)
+    return _Opinions(of_label, suggestions, values[each, suggestions], has_evidence)
 
 
 def _best_labelled_copies(distinct: Sample, dealt: Deal, of_label: Array) -> Array:

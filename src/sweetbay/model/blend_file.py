@@ -6,7 +6,7 @@ import numpy as np
 
 from sweetbay.compute.kernel import Array
 from sweetbay.model.counts import Counts
-from sweetbay.model.cutoffs import EDGES, Curves
+from sweetbay.model.cutoffs import EDGES, PrecisionCurves
 from sweetbay.model.familiarity import Yardstick
 from sweetbay.model.head.sigmoid import Decision
 from sweetbay.model.tuning.blend import Blend, Parameters
@@ -29,7 +29,7 @@ def stored_form(tuned: Blend, views: list[str]) -> tuple[Facts, Arrays]:
     if tuned.curves:
         arrays |= {f"curves.{name}": array for name, array in tuned.curves._asdict().items()}
     if yardstick := tuned.yardstick:
-        facts["yardstick"] = yardstick.per_coverage, yardstick.rows, yardstick.text_decides
+        facts["yardstick"] = yardstick.rows, yardstick.text_decides
         arrays |= {"likeness": yardstick.quantiles} | of_views("likeness", yardstick.weights)
     return facts, arrays
 
@@ -52,28 +52,22 @@ def restored(facts: Facts, arrays: Arrays, views: Mapping[str, Arrays], classes:
         labels = stored(arrays, "curves.labels", None, top=len(classes) - 1).astype(np.int64)
         bins = stored(arrays, "curves.bins", len(labels), top=len(EDGES) - 1).astype(np.int64)
         rows, right = (_floats(arrays[f"curves.{name}"], len(labels)) for name in ("rows", "right"))
-        tuned = tuned._replace(curves=Curves(labels, bins, rows, right))
+        tuned = tuned._replace(curves=PrecisionCurves(labels, bins, rows, right))
     if "yardstick" in facts:
-        per_coverage, count, text_decides = facts["yardstick"]
+        count, text_decides = facts["yardstick"]
         quantiles = _floats(arrays["likeness"], max(len(arrays["likeness"]), 1))
-        yardstick = Yardstick(
-            of_views("likeness"),
-            float(per_coverage),
-            quantiles,
-            max(int(count), 1),
-            bool(text_decides),
-        )
+        yardstick = Yardstick(of_views("likeness"), quantiles, max(int(count), 1), bool(text_decides))
         tuned = tuned._replace(yardstick=yardstick)
     return tuned
 
 
 def check_fits(tuned: Blend, counts: Counts) -> None:
-    """Each view must have a weight for each of its scores."""
+    """Each view must have a weight for each of its scores. The yardstick has two more."""
     if tuned.best.weights.keys() != tuned.steady.weights.keys():
         raise ValueError("some arrays are missing")
     for part in (tuned.best, tuned.steady, tuned.apart, tuned.yardstick):
         for name, weights in part.weights.items() if part else ():
-            _floats(weights, len(counts.views[name].plain_weights))
+            _floats(weights, len(counts.views[name].plain_weights) + (2 if part is tuned.yardstick else 0))
 
 
 def _floats(array: Array, length: int) -> Array:

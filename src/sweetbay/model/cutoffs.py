@@ -9,14 +9,16 @@ from sweetbay.compute.kernel import Array
 # The least probability in each bin. They are evenly spaced in log-odds.
 EDGES = (1 / (1 + np.exp(-np.arange(-5, 11, 0.2)))).round(6)
 _BORROWED_ROWS = 20  # A class's precision is pulled toward what its probabilities promise, as if by so many rows.
+# No cut-off is under this share of the precision. Rows below it would only use up what the surer ones have to spare.
+_LEAST_SHARE = 1 / 3
 
 
-class Cutoff(NamedTuple):
+class Threshold(NamedTuple):
     probability: float | None  # None if no cut-off reaches the precision.
     rows: float  # How many held-out rows are at or above it.
 
 
-class Curves(NamedTuple):
+class PrecisionCurves(NamedTuple):
     """An item for each class and bin that has held-out rows."""
 
     labels: Array
@@ -25,7 +27,7 @@ class Curves(NamedTuple):
     right: Array  # Those of the rows that are of the class.
 
     @classmethod
-    def of(cls, labels: Array, probabilities: Array, is_right: Array, importance: Array) -> "Curves":
+    def of(cls, labels: Array, probabilities: Array, is_right: Array, importance: Array) -> "PrecisionCurves":
         """From pairs of a held-out row and a class."""
         kept = (probabilities >= EDGES[0]) & (importance > 0)
         keys = labels[kept].astype(np.int64) * len(EDGES) + EDGES.searchsorted(probabilities[kept], "right") - 1
@@ -33,12 +35,12 @@ class Curves(NamedTuple):
         present = np.flatnonzero(rows)
         return cls(*np.divmod(present, len(EDGES)), rows[present], right[present])
 
-    def renumbered(self, positions: Array) -> "Curves":
+    def renumbered(self, positions: Array) -> "PrecisionCurves":
         """Class c becomes class `positions[c]`, or is dropped if that is -1."""
         labels = positions[self.labels]
-        return Curves(*(array[labels >= 0] for array in self._replace(labels=labels)))
+        return PrecisionCurves(*(array[labels >= 0] for array in self._replace(labels=labels)))
 
-    def cutoffs(self, precision: float, classes: int) -> list[Cutoff]:
+    def cutoffs(self, precision: float, classes: int) -> list[Threshold]:
         """For each class, the least probability from which on so large a share of the rows is right.
 
         A class of few rows would reach any precision by luck. So it borrows: all classes together say how often each
@@ -49,9 +51,9 @@ class Curves(NamedTuple):
         pooled = (right.sum(0) + _BORROWED_ROWS * EDGES) / (rows.sum(0) + _BORROWED_ROWS)
         above, right_above, promised = (table[:, ::-1].cumsum(1)[:, ::-1] for table in (rows, right, rows * pooled))
         estimate = (right_above + _BORROWED_ROWS * promised / np.maximum(above, 1e-9)) / (above + _BORROWED_ROWS)
-        reaches = (estimate >= precision) & (rows > 0)
+        reaches = (estimate >= precision) & (rows > 0) & (precision * _LEAST_SHARE <= EDGES)
         return [
-            Cutoff(float(EDGES[first]), float(above[c, first])) if reaches[c, first] else Cutoff(None, 0.0)
+            Threshold(float(EDGES[first]), float(above[c, first])) if reaches[c, first] else Threshold(None, 0.0)
             for c, first in enumerate(reaches.argmax(1).tolist())
         ]
 

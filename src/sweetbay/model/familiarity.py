@@ -20,10 +20,10 @@ _GROWTH = 1.3  # With a tenth more rows in the counts, texts' likeness rises by 
 
 
 class Yardstick(NamedTuple):
-    """The weights of the scores and of the coverage in a text's likeness, and what real texts reach."""
+    """How to work out a row's likeness, and what real rows reach."""
 
-    weights: dict[str, Array]  # By view.
-    per_coverage: float
+    # For each view that reads a text: of its scores, then of its coverage, then a constant that makes the mean 0.
+    weights: dict[str, Array]
     quantiles: Array  # Of the held-out rows' likeness, at evenly spaced ranks.
     rows: int  # How many those were.
     text_decides: bool  # Whether texts give more of the evidence than cells do. Only then is an odd one doubted.
@@ -35,10 +35,16 @@ class Yardstick(NamedTuple):
         return np.interp(likeness, np.append(self.quantiles[0] - 1, self.quantiles), levels, right=1)
 
 
-def likeness(weighted_scores: Array, probabilities: Array) -> Array:
-    """Both are of each row's winning class, and the scores include the coverage."""
-    p = np.clip(probabilities, *_MARGINS)
-    return weighted_scores + _PER_MARGIN * np.log(p / (1 - p))
+def likeness(parts: Array, probabilities: Array) -> Array:
+    """From the (views, rows) parts for each row's winning class, and its probability.
+
+    An empty text has the part NaN, and says nothing. A row of empty texts has the likeness NaN.
+
+    >>> likeness(np.array([[1.0, 2.0], [3.0, np.nan]]), np.array([0.5, 0.5])).round(2).tolist()
+    [2.83, 2.0]
+    """
+    p, texts = np.clip(probabilities, *_MARGINS), (parts == parts).sum(0)
+    return np.nansum(parts, 0) / np.sqrt(np.where(texts, texts, np.nan)) + _PER_MARGIN * np.log(p / (1 - p))
 
 
 def quantiles_of(held_out: Array, share_held_out: float) -> Array:

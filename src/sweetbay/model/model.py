@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from sweetbay.columns.label_sets import LabelSets, as_label_sets
+from sweetbay.columns.label_sets import LabelSets, as_label_sets, check_one_label
 from sweetbay.columns.labels import encode_labels
 from sweetbay.columns.spec import EMPTY, Schema, check_agreement
 from sweetbay.columns.tables import Table, as_table
@@ -47,7 +47,7 @@ class Settings(NamedTuple):
     weight_unit: float | None = None  # See `targets.weight_unit`. The first rows settle it.
     combinations: bool | Combinations = True  # Whether `fit` looks for some, or else those to count.
     several_labels: bool = False  # Whether a row has a list of labels. Such a model has no priors or combinations.
-    label_matrix: bool = False  # Whether those came as an indicator matrix, whose columns must then all stay.
+    label_columns: tuple[Any, ...] = ()  # If those came as a matrix: its labels, in its order. They must then all stay.
 
 
 class Model:
@@ -85,6 +85,11 @@ class Model:
     def classes(self) -> Array:
         """The user's labels, sorted."""
         return self.counts.classes[self.counts.of_labels]
+
+    def column_order(self) -> Array:
+        """Positions among `classes`: those of a matrix's labels in its order, and then any others."""
+        given = {label: column for column, label in enumerate(self.settings.label_columns)}
+        return np.argsort([given.get(label, len(given)) for label in self.classes.tolist()], kind="stable")
 
     def fit(self, batches: Iterable[Examples]) -> tuple[Sample, FoldScores | LabelFolds]:
         """Learn each batch, then tune. Return the sample and the held-out scores that the blend was fitted on.
@@ -158,7 +163,7 @@ class Model:
             by_label = priors.by_label(self.settings.priors, self.counts.classes)
             with uninterrupted():
                 classes, self._predictor = len(self.counts.classes), None
-                self.counts.subtract(snapshot, keep_classes=self.settings.label_matrix)
+                self.counts.subtract(snapshot, keep_classes=bool(self.settings.label_columns))
                 if len(self.counts.classes) < classes:  # A list of priors would no longer fit.
                     self.settings = self.settings._replace(priors=by_label)
 
@@ -346,10 +351,10 @@ class Model:
 
     def _checked(self, examples: Examples, classes: Array | None = None) -> tuple[Batch, "_Changes"]:
         """Everything that may refuse the rows. It changes nothing."""
-        table, label_matrix = as_table(examples.X), self.settings.label_matrix
+        table, label_columns = as_table(examples.X), self.settings.label_columns
         if self.several_labels and not len(self.counts.classes):
             examples = examples._replace(y=as_label_sets(examples.y))
-            label_matrix = examples.y.from_matrix
+            label_columns = examples.y.columns
         if not self.counts.schema:
             table = table.converted()
         specs = self._schema_with(table)
@@ -363,13 +368,13 @@ class Model:
             )
         priors.check_priors(self.settings.priors, known)
         self.counts.check_room(batch.targets.weights)
-        return batch, _Changes(specs, known, self.named if self.counts.schema else table.named, unit, label_matrix)
+        return batch, _Changes(specs, known, self.named if self.counts.schema else table.named, unit, label_columns)
 
     def _add(self, batch: Batch, changes: "_Changes") -> Batch:
         self.named, self._predictor = changes.named, None
         is_new = not len(self.counts.classes)
         if is_new:
-            self.settings = self.settings._replace(weight_unit=changes.weight_unit, label_matrix=changes.label_matrix)
+            self.settings = self.settings._replace(weight_unit=changes.weight_unit, label_columns=changes.label_columns)
         self.counts.admit(changes.schema, changes.classes, batch.cells)
         if is_new and isinstance(self.settings.combinations, Combinations):
             self.counts.combine(self.settings.combinations)
@@ -407,6 +412,7 @@ class Model:
     def _targets(self, y: Any) -> tuple[Array, Targets]:
         """The classes of some rows, and each row's among them."""
         if not self.several_labels:
+            check_one_label(y)
             classes, labels = encode_labels(y)
             if classes.dtype.kind == "U" and "" in classes[:1] and "" not in self.classes[:1].tolist():
                 raise ValueError(
@@ -414,9 +420,7 @@ class Model:
                     "or pass them to fit as unlabelled=."
                 )
             return classes, Targets.single(labels)
-        sets = as_label_sets(y)
-        if sets.from_matrix and self.settings.label_matrix and len(sets.classes) != len(self.classes):
-            raise ValueError(f"y has {len(sets.classes)} columns, and the model has {len(self.classes)} labels.")
+        sets = as_label_sets(y).under(self.classes[self.column_order()].tolist())
         has_no_type = not len(sets.classes) and len(self.classes)
         return with_all_rows(self.classes[:0] if has_no_type else sets.classes), as_targets(sets)
 
@@ -441,4 +445,4 @@ class _Changes(NamedTuple):
     classes: Array
     named: bool
     weight_unit: float
-    label_matrix: bool
+    label_columns: tuple[Any, ...]

@@ -60,6 +60,7 @@ def load(path: storage.FilePath) -> Model:
             arrays[key] = storage.stored(arrays, key, *arrays[key].shape, top=1 << 32).astype(np.int64) << WEIGHT_BITS
         settings, schema = Settings(**facts["settings"]), spec.from_json(facts["columns"])
         settings = settings._replace(columns=spec.from_json(settings.columns))
+        settings = settings._replace(label_columns=tuple(settings.label_columns))
         combinations = Combinations.from_json(facts["combinations"])
         wish = settings.combinations
         settings = settings._replace(combinations=wish if isinstance(wish, bool) else combinations)

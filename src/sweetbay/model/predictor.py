@@ -46,6 +46,7 @@ class Predictor:
         self._counts, self._blend, self._yardstick = counts, blend, blend.yardstick
         # The views that also measure likeness are scored apart, so that their scores serve twice.
         self._measuring = {name: view for name, view in self.views.items() if view.likeness is not None}
+        self._measured = [name for name in self.views if self._yardstick and name in self._yardstick.weights]
         others = {name: view for name, view in self.views.items() if name not in self._measuring}
         self._panel = Panel(others, weights=self.weights)
 
@@ -68,10 +69,10 @@ class Predictor:
 
         def fill(own: Columns, block: slice) -> None:
             values = out.probabilities[block]
-            likeness = np.zeros(values.shape) if self._yardstick else None
+            likeness = np.zeros((len(self._measured), *values.shape)) if self._measured else None
             self.head.to_probabilities(self._fill(own, values, likeness), as_logs)
             if likeness is not None:
-                out.text_familiarity[block] = self._measure_and_doubt(own, values, likeness, as_logs)
+                out.text_familiarity[block] = self._measure_and_doubt(values, likeness, as_logs)
 
         self._in_blocks(columns, rows, fill)
         return out
@@ -102,28 +103,26 @@ class Predictor:
         return [(column, rarity) for column, rarity in found if rarity]
 
     def _fill(self, columns: Columns, evidence: Array, likeness: Array | None = None) -> Array:
-        """Turn the zeros of `evidence` into logits. Those of `likeness` get the yardstick's sum of the scores."""
+        """Turn the zeros of `evidence` into logits. Those of `likeness` get each measured view's part of it."""
         has_evidence = np.zeros(len(evidence), bool)
         for name, view in self._measuring.items():
             scores = view.scores(columns, self.scaling)
             scores.add_evidence(self.weights[name], evidence, has_evidence)
             if likeness is not None and self._yardstick and name in self._yardstick.weights:
-                scores.add_evidence(self._yardstick.weights[name], likeness, has_evidence)
-                likeness += self._yardstick.per_coverage * np.reshape(scores.coverage, (-1, 1))
+                weights, part = self._yardstick.weights[name], likeness[self._measured.index(name)]
+                scores.add_evidence(weights[:-2], part, has_evidence)
+                part += (weights[-2] * view.coverage(columns, scores) + weights[-1])[:, None]
         self._panel.add_evidence(columns, self.scaling, evidence, has_evidence)
         return self.head.to_logits(evidence, has_evidence)
 
-    def _measure_and_doubt(self, columns: Columns, values: Array, likeness: Array, as_logs: bool) -> Array:
+    def _measure_and_doubt(self, values: Array, likeness: Array, as_logs: bool) -> Array:
         """Each text's familiarity. The probabilities of the unfamiliar ones are made less sure, in place."""
         assert self._yardstick
         first = self._counts.of_labels.start
         winners = np.arange(len(values)), values[:, first:].argmax(1) + first
         surest = np.exp(values[winners]) if as_logs else values[winners]
-        found = self._yardstick.familiarity(familiarity.likeness(likeness[winners], surest))
-        if len(odd := np.flatnonzero(found < familiarity.UNFAMILIAR)):
-            blank = [view.is_blank(columns)[odd] for view in self._measuring.values()]
-            found[odd[np.all(blank, 0)]] = np.nan
-            odd = odd[~np.all(blank, 0) & self._yardstick.text_decides]
+        found = self._yardstick.familiarity(familiarity.likeness(likeness[:, *winners], surest))
+        if self._yardstick.text_decides and len(odd := np.flatnonzero(found < familiarity.UNFAMILIAR)):
             values[odd] = self._doubted(values[odd], familiarity.doubt(found[odd]), as_logs)
         return found
 

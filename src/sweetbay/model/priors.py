@@ -7,6 +7,8 @@ import numpy as np
 
 from sweetbay.compute.kernel import Array
 
+LOPSIDED = 0.9  # Where one class has this share of the rows, it nearly always wins, and the others are rare.
+
 
 def log_prior(priors: Any, classes: Array, weights: Array) -> Array:
     """`priors` is None for the classes' shares of the weight, "uniform", a dict by label, or a list in class order."""

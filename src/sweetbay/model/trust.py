@@ -21,7 +21,7 @@ class Verdicts(NamedTuple):
     is_doubted: Array  # (rows,): whether it is an unfamiliar text, which is not to be acted on
 
 
-class Cutoffs(NamedTuple):
+class LabelCutoffs(NamedTuple):
     by_label: dict[Any, float | None]
     warning: str | None
 
@@ -46,7 +46,7 @@ def check_knows_familiarity(model: Model) -> None:
         raise ValueError(f"This model has not measured how familiar held-out texts look. {_HOW_TO_ADD}")
 
 
-def cutoffs(model: Model, precision: float) -> Cutoffs:
+def cutoffs(model: Model, precision: float) -> LabelCutoffs:
     if not 0 < precision < 1:
         raise ValueError(f"precision is a share between 0 and 1, such as 0.95, not {precision!r}.")
     with model.lock:
@@ -58,4 +58,4 @@ def cutoffs(model: Model, precision: float) -> Cutoffs:
     least = curves.rows_to_trust(precision)
     shaky = [str(label) for label, cutoff in by_label.items() if cutoff.probability and cutoff.rows < least]
     warning = f"Fewer than {least:.0f} held-out rows stand behind the cut-off of {listed(shaky)}." if shaky else None
-    return Cutoffs({label: cutoff.probability for label, cutoff in by_label.items()}, warning)
+    return LabelCutoffs({label: cutoff.probability for label, cutoff in by_label.items()}, warning)

@@ -8,7 +8,7 @@ import numpy as np
 from sweetbay.columns.encoding import positions_in
 from sweetbay.compute.kernel import Array
 from sweetbay.model.counts import Counts
-from sweetbay.model.cutoffs import Curves
+from sweetbay.model.cutoffs import PrecisionCurves
 from sweetbay.model.familiarity import Yardstick
 from sweetbay.model.head import softmax_fit
 from sweetbay.model.head.newton import GaussianPrior
@@ -66,7 +66,7 @@ class Blend(NamedTuple):
     # If there are combinations: the steady fit without them, for a merge that drops any.
     apart: Parameters | None = None
     decision: Decision = Decision()  # For several labels a row.
-    curves: Curves | None = None
+    curves: PrecisionCurves | None = None
     yardstick: Yardstick | None = None  # If there are texts.
 
     def for_classes(self, classes: Array) -> "Blend":

@@ -24,7 +24,7 @@ _MOST_LEAK = 0.002
 _GIVEAWAY = 0.01  # A column gives the label away if it alone is wrong this seldom, and ten times less than guessing.
 
 
-class Judged(NamedTuple):
+class JudgedRows(NamedTuple):
     """Held-out rows, as a blend that never saw them judges them."""
 
     candidates: Array  # (rows, candidates): as in `FoldScores`
@@ -39,7 +39,7 @@ class Estimate(NamedTuple):
     baseline: float
     rows: int
     giveaways: list[str]
-    judged: Judged
+    judged: JudgedRows
 
 
 def estimate(counts: Counts, sample: Sample, held_out: FoldScores, tuned: Blend, priors: object = None) -> Estimate:
@@ -58,8 +58,8 @@ def estimate(counts: Counts, sample: Sample, held_out: FoldScores, tuned: Blend,
         parts = range(1)
     rows = held_out.importance[held_out.folds % PARTS < len(parts)].sum()
 
-    def judge_all(training: list[FoldScores], searching: bool = False) -> Judged:
-        def judge(part: int) -> Judged:
+    def judge_all(training: list[FoldScores], searching: bool = False) -> JudgedRows:
+        def judge(part: int) -> JudgedRows:
             judged = held_out.take(np.flatnonzero(held_out.folds % PARTS == part))
             others = training[part].folds % PARTS != part
             refitted = blend.refit(counts, training[part].only(others), tuned)
@@ -68,7 +68,7 @@ def estimate(counts: Counts, sample: Sample, held_out: FoldScores, tuned: Blend,
             searched = training[part].take(np.flatnonzero(others))
             return _judge(*_searched(counts, sample, searched, judged, refitted), prior)
 
-        return Judged(*map(np.concatenate, zip(*in_threads(judge, parts), strict=True)))
+        return JudgedRows(*map(np.concatenate, zip(*in_threads(judge, parts), strict=True)))
 
     training = [held_out] * PARTS
     judged = judge_all(training)
@@ -117,10 +117,10 @@ def _scores_without_each_part(counts: Counts, sample: Sample, parts: range) -> l
     return list(map(without, parts))
 
 
-def _judge(counts: Counts, some: FoldScores, fitted: Parameters, prior: Array) -> Judged:
+def _judge(counts: Counts, some: FoldScores, fitted: Parameters, prior: Array) -> JudgedRows:
     head, evidence = Softmax(prior, fitted.offsets), some.evidence(fitted.flat(counts))
     probabilities = head.of_candidates(evidence, some.has_evidence, some.candidates, some.stands_for)
-    return Judged(some.candidates, probabilities, some.importance, np.array([_wins(head, evidence, some)]))
+    return JudgedRows(some.candidates, probabilities, some.importance, np.array([_wins(head, evidence, some)]))
 
 
 def _wins(head: Softmax, evidence: Array, some: FoldScores) -> float:

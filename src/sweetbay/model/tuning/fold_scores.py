@@ -24,7 +24,7 @@ class FoldScores(NamedTuple):
     copies: Array  # (rows,): how many learned rows each stands for
     weights: Array  # (rows,): their summed weight
     own_scores: Array  # (rows, weights of the columns' own views): those of its own class. Kept only if there is text.
-    coverage: Array  # (rows,): as in `Scores`, summed over the views
+    coverage: Array  # (rows, views that have `likeness`)
 
     @property
     def labels(self) -> Array:

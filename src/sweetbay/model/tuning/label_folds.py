@@ -29,7 +29,7 @@ class LabelFolds(NamedTuple):
     importance: Array  # (rows,): as in `FoldScores`
     folds: Array  # (rows,)
     copies: Array  # (rows,)
-    coverage: Array  # (rows,)
+    coverage: Array  # (rows, views that have `likeness`)
     labels_left_out: float  # The importance of the rows' labels that are in no pair, and could not have been found.
 
 
@@ -43,7 +43,8 @@ def score_label_folds(counts: Counts, sample: Sample) -> LabelFolds:
     count = max(round(FOLDS / share), math.ceil(len(dealt.rows) * classes / _MOST_SCORES))
     folds = dealt.turns % count
     scored = np.flatnonzero(folds < round(count * share))
-    coverage = np.zeros(len(scored))
+    measuring = [name for name in slots if counts.views[name].likeness is not None]
+    coverage = np.zeros((len(scored), len(measuring)))
 
     def score(fold: int) -> Pairs:
         numbers = np.flatnonzero(folds[scored] == fold)
@@ -58,7 +59,8 @@ def score_label_folds(counts: Counts, sample: Sample) -> LabelFolds:
             columns = {column: cell_forms.pick(sample.batch.cells[column], rows) for column in view.inputs}
             of_views[name] = view.scores(columns, scaling, held_out)
             of_views[name].add_evidence(view.plain_weights, logits, has_evidence)
-            coverage[numbers] += of_views[name].coverage
+            if name in measuring:
+                coverage[numbers, measuring.index(name)] = view.coverage(columns, of_views[name])
         Sigmoid.of(scaling, np.zeros(classes)).to_logits(logits, has_evidence)
         # A label that went with the fold would teach that no evidence is a good sign.
         counts_for = (

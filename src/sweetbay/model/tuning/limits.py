@@ -1,13 +1,13 @@
 """What the held-out scores say of a blend's limits: each class's precision, and how familiar real rows look."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sweetbay.compute.kernel import Array
 from sweetbay.model import familiarity
 from sweetbay.model.counts import Counts
-from sweetbay.model.cutoffs import Curves
+from sweetbay.model.cutoffs import PrecisionCurves
 from sweetbay.model.familiarity import Yardstick
 from sweetbay.model.head.softmax import Softmax
 from sweetbay.model.priors import log_prior
@@ -16,6 +16,14 @@ from sweetbay.model.tuning.blend import LEAST_ROWS, Blend
 from sweetbay.model.tuning.fold_scores import FoldScores
 from sweetbay.model.tuning.folds import weight_slots
 from sweetbay.model.tuning.label_folds import LabelFolds
+
+
+class _Winners(NamedTuple):
+    """Each held-out row's most probable class."""
+
+    scores: Array  # (rows, weights)
+    probabilities: Array
+    coverage: Array  # As in `FoldScores`.
 
 
 def with_limits(counts: Counts, held_out: FoldScores | LabelFolds, tuned: Blend, priors: Any) -> Blend:
@@ -30,66 +38,49 @@ def with_limits(counts: Counts, held_out: FoldScores | LabelFolds, tuned: Blend,
     importance = held_out.importance * (np.exp(head.log_prior) / np.maximum(counts.weights, 1))[held_out.labels]
     importance *= held_out.importance.sum() / max(importance.sum(), 1e-300)
     is_own = np.arange(p.shape[1]) == 0
-    curves = Curves.of(*np.broadcast_arrays(held_out.candidates, p, is_own, importance[:, None] * held_out.stands_for))
+    curves = PrecisionCurves.of(
+        *np.broadcast_arrays(held_out.candidates, p, is_own, importance[:, None] * held_out.stands_for)
+    )
     if all(view.likeness is None for view in counts.views.values()):
         return tuned._replace(curves=curves)
     of_winners = held_out.scores[np.arange(len(p)), p.argmax(1)]
     of_winners[:, : held_out.own_scores.shape[1]] += held_out.own_scores
+    winners = _Winners(of_winners, p.max(1), held_out.coverage)
     text_decides = _text_decides(counts, held_out.scores[:: len(p) // 1000 + 1, 1], weights)
-    return tuned._replace(
-        curves=curves,
-        yardstick=_yardstick(
-            counts,
-            of_winners,
-            held_out.coverage,
-            p.max(1),
-            _fold_share(counts, held_out.folds, held_out.copies),
-            text_decides,
-        ),
-    )
+    return tuned._replace(curves=curves, yardstick=_yardstick(counts, held_out, winners, text_decides))
 
 
 def _of_several_labels(counts: Counts, held_out: LabelFolds, tuned: Blend) -> Blend:
     pairs = held_out.pairs
     p = label_blend.probabilities(counts, pairs, tuned.best)
-    is_top, weights = label_blend.is_top_pair(pairs, p), tuned.best.flat(counts)
-    text_decides = _text_decides(counts, pairs.scores[:: len(p) // 1000 + 1], weights)
-    return tuned._replace(
-        curves=Curves.of(pairs.labels, p, pairs.is_true, pairs.importance),
-        yardstick=_yardstick(
-            counts,
-            pairs.scores[is_top],
-            held_out.coverage[pairs.rows[is_top]],
-            p[is_top],
-            _fold_share(counts, held_out.folds, held_out.copies),
-            text_decides,
-        ),
+    is_top, curves = (
+        label_blend.is_top_pair(pairs, p),
+        PrecisionCurves.of(pairs.labels, p, pairs.is_true, pairs.importance),
     )
+    winners = _Winners(pairs.scores[is_top], p[is_top], held_out.coverage[pairs.rows[is_top]])
+    text_decides = _text_decides(counts, pairs.scores[:: len(p) // 1000 + 1], tuned.best.flat(counts))
+    return tuned._replace(curves=curves, yardstick=_yardstick(counts, held_out, winners, text_decides))
 
 
 def _yardstick(
-    counts: Counts, scores: Array, coverage: Array, probabilities: Array, share: float, text_decides: bool
+    counts: Counts, held_out: FoldScores | LabelFolds, winners: _Winners, text_decides: bool
 ) -> Yardstick | None:
-    """From each held-out row's scores and probability for its winning class. Each counts in standard deviations.
-
-    A fold has that `share` of the rows.
-    """
-    wanted = np.zeros(scores.shape[1])
+    """Each score counts in standard deviations. A column that hardly any row fills is not measured."""
     slots = {name: slot for name, slot in weight_slots(counts).items() if counts.views[name].likeness is not None}
-    for name, slot in slots.items():
-        wanted[slot] = counts.views[name].likeness
-    has_text = scores[:, wanted != 0].any(1)
-    if np.count_nonzero(has_text) < LEAST_ROWS:
+    weights, parts, has_evidence = {}, [], np.zeros(len(winners.scores), bool)
+    for (name, slot), coverage in zip(slots.items(), winners.coverage.T, strict=True):
+        measures, is_filled = np.column_stack([winners.scores[:, slot], coverage]), ~np.isnan(coverage)
+        if np.count_nonzero(is_filled) >= LEAST_ROWS:
+            own = np.append(np.asarray(counts.views[name].likeness), 1) * _per_deviation(measures[is_filled])
+            part = (measures * own).sum(1)
+            weights[name] = np.append(own, -part[is_filled].mean())
+            parts.append(part + weights[name][-1])
+            has_evidence |= is_filled & winners.scores[:, slot].any(1)
+    if np.count_nonzero(has_evidence) < LEAST_ROWS:
         return None
-    scores, coverage, probabilities = scores[has_text].astype(np.float64), coverage[has_text], probabilities[has_text]
-    weights, per_coverage = wanted * _per_deviation(scores), float(_per_deviation(coverage))
-    likeness = familiarity.likeness((scores * weights).sum(1) + per_coverage * coverage, probabilities)
-    by_view = {name: weights[slot] for name, slot in slots.items()}
-    return Yardstick(by_view, per_coverage, familiarity.quantiles_of(likeness, share), len(likeness), text_decides)
-
-
-def _fold_share(counts: Counts, folds: Array, copies: Array) -> float:
-    return float(copies.sum() / len(np.unique(folds)) / counts.row_count)
+    likeness = familiarity.likeness(np.array(parts), winners.probabilities)[has_evidence]
+    fold_share = held_out.copies.sum() / len(np.unique(held_out.folds)) / counts.row_count
+    return Yardstick(weights, familiarity.quantiles_of(likeness, fold_share), len(likeness), text_decides)
 
 
 def _per_deviation(values: Array) -> Array:

@@ -21,7 +21,7 @@ from sweetbay.model.all_rows import ALL_ROWS
 from sweetbay.model.views.held_out import HeldOut
 from sweetbay.model.views.scaling import Scaling
 from sweetbay.model.views.term_counts import LOG_UNIT, TermCounts, Totals, log_of_rows
-from sweetbay.model.views.term_walk import GRAIN, Rows, Term, add_to_rows, next_term, start_rows, top_idf_of
+from sweetbay.model.views.term_walk import GRAIN, RowSums, Term, add_to_rows, next_term, start_rows, top_idf_of
 from sweetbay.text.postings import UNIT, Postings
 
 SCORES = 4
@@ -70,7 +70,7 @@ def score(
     term, top_idf = Term.room(SCORES, classes), top_idf_of(texts, held_out)
     to_recall = scaling.to_rows / (scaling.rows + 1) / scaling.to_rows[ALL_ROWS]
     for i, (counts, postings) in enumerate(zip(tables, found, strict=True)):
-        out = Rows(sums[i], tallies[0, i], tallies[1, i], tallies[2, i], np.empty(rows))
+        out = RowSums(sums[i], tallies[0, i], tallies[1, i], tallies[2, i], np.empty(rows))
         table = counts.records, counts.entries, counts.totals().copy()
         _score(*table, top_idf, scaling.to_rows[ALL_ROWS], to_recall, postings, held_out, term, out)
     return sums, tallies[0], tallies[1]
@@ -87,7 +87,7 @@ def _score(
     postings: Postings,
     held_out: HeldOut,
     term: Term,
-    out: Rows,
+    out: RowSums,
 ) -> None:
     start_rows(postings, out)
     stop = 0

@@ -47,15 +47,16 @@ class Panel:
     def add_scores(self, columns: Columns, scaling: Scaling, held_out: HeldOut, sums: Array, marks: Array) -> Array:
         """Add each view's scores to its slots of `sums`, which is (rows, slots, classes). Mark the rows with any.
 
-        Return the rows' summed `coverage`.
+        Return the coverage, as (rows, views that have `likeness`).
         """
-        coverage = np.zeros(len(sums))
+        coverages = [np.zeros((len(sums), 0))]
         self._add_numbers(columns, scaling, held_out, sums, marks)
         for name, view in self._others.items():
             scores = view.scores(columns, scaling, held_out)
             scores.add_to(sums, self._slots[name][0], marks)
-            coverage += scores.coverage
-        return coverage
+            if view.likeness is not None:
+                coverages.append(view.coverage(columns, scores))
+        return np.column_stack(coverages)
 
     def add_evidence(self, columns: Columns, scaling: Scaling, evidence: Array, has_evidence: Array) -> None:
         """Add the weighted sum of all scores to `evidence`, which is (rows, classes)."""

@@ -31,7 +31,7 @@ from sweetbay.model.views.term_counts import (
     Totals,
     log_of_rows,
 )
-from sweetbay.model.views.term_walk import GRAIN, Rows, Term, add_to_rows, next_term, start_rows, top_idf_of
+from sweetbay.model.views.term_walk import GRAIN, RowSums, Term, add_to_rows, next_term, start_rows, top_idf_of
 from sweetbay.text.postings import UNIT, Postings
 
 SCORES = 7
@@ -44,7 +44,7 @@ _Plain = tuple[Any, ...]
 def score(
     tables: list[TermCounts], texts: int, found: list[Postings], scaling: Scaling, held_out: HeldOut
 ) -> tuple[Array, Array, Array]:
-    """The `sums`, `known` and `distinct` of `Rows`, each stacked over the tables.
+    """The `sums`, `known` and `distinct` of `RowSums`, each stacked over the tables.
 
     `found` has the rows' terms in each table. The tables have learned so many `texts`, with the held-out ones.
     """
@@ -75,7 +75,7 @@ def _score_table(
     (scaling, targets, copies), (whole, floats, sums, tallies, mass) = shared, room
     held_out = HeldOut(Targets(*targets), *copies)
     term = Term(whole[0], whole[1], whole[2], floats[0], floats[1], floats[2], floats[3])
-    out = Rows(sums[table], tallies[0, table], tallies[1, table], tallies[2, table], mass)
+    out = RowSums(sums[table], tallies[0, table], tallies[1, table], tallies[2, table], mass)
     _score(records, entries, Totals(*totals), top_idf, Scaling(*scaling), Postings(*postings), held_out, term, out)
 
 
@@ -89,7 +89,7 @@ def _score(
     postings: Postings,
     held_out: HeldOut,
     term: Term,
-    out: Rows,
+    out: RowSums,
 ) -> None:
     """Work out each term's scores once, for all the rows that have it: `postings[first:stop]`."""
     start_rows(postings, out)
@@ -162,7 +162,7 @@ def _score_term(term: Term, size: int, idf: float, log_having: float, is_rescale
 
 
 @step
-def _finish(totals: Totals, top_idf: float, scaling: Scaling, squares: Array, log_totals: Array, out: Rows) -> None:
+def _finish(totals: Totals, top_idf: float, scaling: Scaling, squares: Array, log_totals: Array, out: RowSums) -> None:
     """Subtract the log of the class's sum from the two naive Bayes scores, and turn whole numbers into fractions."""
     classes, terms = len(scaling.to_rows), max(totals.terms[0], 1)
     for k in range(STRONGEST * classes):

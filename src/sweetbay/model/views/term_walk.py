@@ -23,7 +23,7 @@ from sweetbay.text.postings import SQUARE_UNIT, Postings, square_of_weight
 GRAIN = float(1 << 20)  # A term's scores are rounded to so many parts of 1.
 
 
-class Rows(NamedTuple):
+class RowSums(NamedTuple):
     """What one table says about each row."""
 
     sums: Array  # (rows, scores * classes)
@@ -82,7 +82,7 @@ def _as_entries(
 
 
 @step
-def start_rows(postings: Postings, out: Rows) -> None:
+def start_rows(postings: Postings, out: RowSums) -> None:
     for row in range(len(out.sums)):
         out.known[row], out.mass[row] = 0, 0.0
         out.distinct[row], out.squares[row] = postings.distinct[row], postings.squares[row]
@@ -97,7 +97,7 @@ def next_term(
     held_out: HeldOut,
     totals: Totals,
     term: Term,
-    out: Rows,
+    out: RowSums,
 ) -> tuple[int, int, int]:
     """Read the term of `postings[first]` into `term`, without the held-out rows.
 
@@ -149,7 +149,7 @@ def _take_out(
 
 
 @step
-def _count_as_unknown(postings: Postings, first: int, stop: int, out: Rows) -> None:
+def _count_as_unknown(postings: Postings, first: int, stop: int, out: RowSums) -> None:
     """A model that lacks a term cannot tell that it repeats, and takes each occurrence for another term."""
     for i in range(first, stop):
         row, occurrences = at(postings.rows[at(i)]), postings.occurrences[at(i)]
@@ -160,7 +160,7 @@ def _count_as_unknown(postings: Postings, first: int, stop: int, out: Rows) -> N
 
 @step
 def add_to_rows(
-    term: Term, scores: int, size: int, idf: float, postings: Postings, first: int, stop: int, out: Rows
+    term: Term, scores: int, size: int, idf: float, postings: Postings, first: int, stop: int, out: RowSums
 ) -> None:
     """Add the term's values to the rows of `postings[first:stop]`. Of the last score, a row keeps the largest."""
     classes, sums, last = len(term.classes), out.sums, scores - 1
