@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sweetbay.columns import dates, strings
+from sweetbay.columns import dates, strings, vectors
 from sweetbay.columns.clues import Clues
 from sweetbay.columns.conventions import with_shown
 from sweetbay.columns.documents import arrow_texts
@@ -25,6 +25,7 @@ from sweetbay.columns.spec import (
     PHRASES,
     SHORT_TEXT,
     TEXT,
+    VECTOR,
     Spec,
 )
 from sweetbay.columns.tables import is_numeric
@@ -64,7 +65,9 @@ def infer(name: str, cells: Any, has_codes: bool) -> str:
         return EMPTY
     if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
         return DATE
-    if pa.types.is_floating(getattr(cells.type, "value_type", pa.null())):
+    if vectors.look_like_vectors(cells):
+        return VECTOR
+    if vectors.are_float_lists(cells):
         return IGNORE  # Lists of floats would be nonsense as text.
     if strings.is_written(cells):
         cells = strings.as_strings(cells)

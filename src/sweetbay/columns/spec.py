@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 TEXT, NUMBER, CATEGORY, DATE, IGNORE, EMPTY = "text", "number", "category", "date", "ignore", "empty"
 SHORT_TEXT, LONG_TEXT, PHRASES, BOOLEAN = "short text", "long text", "stock phrases", "boolean"
+VECTOR = "vector"
+LONGEST_VECTOR = 2048  # Tuning takes time in the cube of a vector's length, and the model has its square.
 _BROAD = {SHORT_TEXT: TEXT, LONG_TEXT: TEXT, PHRASES: TEXT, BOOLEAN: CATEGORY}
 
 
@@ -16,6 +18,7 @@ class Spec(NamedTuple):
     day_first: bool | None = None
     unit: str = ""  # Numbers in another unit are converted to this one, or else not read.
     width: int = 0  # Codes are padded to so many digits, because spreadsheets drop leading zeros.
+    length: int = 0  # How many numbers a vector has.
 
     @property
     def broad(self) -> str:
@@ -38,6 +41,7 @@ _NAMED = {kind: Spec(kind) for kind in (TEXT, SHORT_TEXT, LONG_TEXT, PHRASES, NU
     "decimal-comma number": Spec(NUMBER, decimal=","),
     "day-first date": Spec(DATE, day_first=True),
     "month-first date": Spec(DATE, day_first=False),
+    VECTOR: Spec(VECTOR),
     IGNORE: Spec(IGNORE),
     EMPTY: Spec(EMPTY),
 }
@@ -78,6 +82,7 @@ def from_json(stored: Mapping[str, Any]) -> Schema:
     schema = {name: Spec(*fields) for name, fields in stored.items()}
     for spec in schema.values():
         is_sound = spec.decimal in (None, ".", ",") and spec.day_first in (None, True, False) and 0 <= spec.width < 20
+        is_sound = is_sound and isinstance(spec.length, int) and 0 <= spec.length <= LONGEST_VECTOR
         if not (is_sound and isinstance(spec.unit, str) and _NAMED[spec.kind].kind == spec.kind):
             raise ValueError("a column's spec makes no sense")
     return schema
@@ -91,6 +96,8 @@ def check_agreement(schema: Schema, other: Schema) -> None:
         kinds = {ours.kind, theirs.kind}
         if ours.unit and theirs.unit and ours.unit != theirs.unit:
             difference = f"in {ours.unit} in one and in {theirs.unit}"
+        elif ours.length and theirs.length and ours.length != theirs.length:
+            difference = f"a vector of {ours.length:,} numbers in one and of {theirs.length:,}"
         elif len(kinds) > 1 and (EMPTY not in kinds or absent.kind in kinds) and kinds != {absent.kind, IGNORE}:
             difference = f"{ours.kind} in one and {theirs.kind}"
         else:

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from sweetbay.columns import conventions, inference, strings
+from sweetbay.columns import conventions, inference, strings, vectors
 from sweetbay.columns.clues import Clues
 from sweetbay.columns.conversion import READERS
 from sweetbay.columns.numbers import read_bare_columns
 from sweetbay.columns.readings import Parsed
-from sweetbay.columns.spec import CATEGORY, DATE, EMPTY, IGNORE, NUMBER, SHORT_TEXT, TEXT, Schema, Spec
-from sweetbay.columns.tables import is_numeric, joined, to_arrow
+from sweetbay.columns.spec import CATEGORY, DATE, EMPTY, IGNORE, NUMBER, SHORT_TEXT, TEXT, VECTOR, Schema, Spec
+from sweetbay.columns.tables import ONE_TEXT, is_numeric, joined, to_arrow
 from sweetbay.columns.units import CURRENCIES
 from sweetbay.compute.kernel import Array
 from sweetbay.compute.threads import TASK_WORK, in_threads_if
@@ -26,6 +26,7 @@ CELLS_TO_JUDGE = 10_000
 _MOST_BYTES = 1 << 26  # Of one column's cells that are kept.
 _FEW_CELLS = 100  # If the spread has fewer with a value, the first cells with one take its place.
 _NO_SPEC, _NO_CLUES, _LARGE_STRING = Spec(EMPTY), Clues(), pa.large_string()
+_OPEN_VECTOR = Spec(VECTOR)  # Its length is yet to be found.
 
 
 class _Column:
@@ -98,6 +99,8 @@ class Survey:
         def look(task: tuple[str, _Column]) -> None:
             name, column = task
             spec, cells = self.given.get(name, _NO_SPEC), columns[name]
+            if spec == _OPEN_VECTOR:
+                column.keep(to_arrow(cells), start)
             if spec.kind not in (EMPTY, TEXT, CATEGORY, NUMBER, DATE):
                 return
             is_array = isinstance(cells, np.ndarray) and is_numeric(cells.dtype)
@@ -192,9 +195,13 @@ class Survey:
         try:
             if spec.kind == EMPTY:
                 spec = Spec(inference.infer(name, column.cells(), bool(column.pooled(NUMBER).codes)))
+            if spec.kind == TEXT and name == ONE_TEXT and vectors.are_float_lists(to_arrow(column.cells())):
+                spec = _OPEN_VECTOR  # A lone column is taken for text before its cells are seen.
             if spec.kind == TEXT:
                 spec = Spec(inference.kind_of_text(column.cells()))
-        except (UnicodeError, pa.ArrowException) as error:
+            if spec == _OPEN_VECTOR:
+                spec = vectors.spec_of(column.cells())
+        except (ValueError, pa.ArrowException) as error:
             raise ValueError(f"Column {name!r} cannot be read: {error}. Give it the kind 'ignore'.") from None
         return column.completed(spec)
 

@@ -61,7 +61,7 @@ def as_table(data: Any) -> Table:
     if isinstance(data, Mapping):
         if any(isinstance(column, str) or not hasattr(column, "__len__") for column in data.values()):
             raise ValueError("A dict must hold a list for each column. Pass [row] for one row.")
-        return _named(list(data), list(data.values()))
+        return _named(list(data), [to_arrow(column) if _is_matrix(column) else column for column in data.values()])
     if hasattr(data, "__array__"):
         return _from_array(np.asarray(data))
     if hasattr(data, "collect") or hasattr(data, "__fspath__") or not hasattr(data, "__iter__"):
@@ -106,6 +106,8 @@ def to_arrow(column: Any) -> pa.Array:
         return _or_as_strings(lambda: to_arrow(pa.array(column)), column)
     if hasattr(column, "to_arrow"):
         return to_arrow(column.to_arrow())
+    if _is_matrix(column):
+        return pa.FixedSizeListArray.from_arrays(to_arrow(column.ravel()), column.shape[1])
     if isinstance(column, np.ndarray) and column.dtype.kind in "fiubmM":
         return pa.array(column.astype(np.float64) if column.dtype.kind == "f" and column.itemsize != 4 else column)
     cells = column.tolist() if hasattr(column, "tolist") else list(column)
@@ -113,6 +115,8 @@ def to_arrow(column: Any) -> pa.Array:
         return from_texts(Texts.of(cells))
     if any(issubclass(kind, datetime) for kind in types):  # Arrow would move all to the first one's time zone.
         cells = [cell.replace(tzinfo=None) if isinstance(cell, datetime) else cell for cell in cells]
+    if np.ndarray in types and len({getattr(cell, "dtype", None) for cell in cells if not is_missing(cell)}) > 1:
+        cells = [cell.tolist() if isinstance(cell, np.ndarray) else cell for cell in cells]  # Arrow takes one type.
     return _or_as_strings(lambda: to_arrow(pa.array(cells, from_pandas=True)), cells)
 
 
@@ -126,6 +130,11 @@ def _or_as_strings(convert: Callable[[], pa.Array], cells: Any) -> pa.Array:
         return convert()
     except (pa.ArrowException, UnicodeError, OverflowError, TypeError):
         return from_texts(Texts.of(["" if is_missing(cell) else str(cell) for cell in cells]))
+
+
+def _is_matrix(column: Any) -> bool:
+    """As a column, it has a vector in each row."""
+    return isinstance(column, np.ndarray) and column.ndim == 2 and is_numeric(column.dtype) and column.shape[1] > 0
 
 
 def _named(names: Sequence[Any], columns: Sequence[Any]) -> Table:

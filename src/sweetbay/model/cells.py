@@ -15,6 +15,7 @@ from sweetbay.compute.kernel import Array
 from sweetbay.text.spans import Texts
 
 HOURS_IN_A_WEEK = 7 * 24
+_NUMBERS_FOR_A_CELL = 16
 _TICKS_IN_A_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
@@ -25,7 +26,9 @@ class Coded(NamedTuple):
     codes: Array
 
 
-Cells = Any  # `Texts` for text, `Coded` for categories, floats with NaN for numbers and for hours of the week.
+# `Texts` for text, `Coded` for categories, floats with NaN for numbers and for hours of the week, and a row of floats
+# for each vector, all NaN for a missing one.
+Cells = Any
 
 
 def name_order(name: str) -> tuple[str, str]:
@@ -84,6 +87,15 @@ def no_categories(rows: int) -> Coded:
     return Coded(Texts.of([]), np.full(rows, MISSING, np.int32))
 
 
+def are_vectors(cells: Cells) -> bool:
+    return isinstance(cells, np.ndarray) and cells.ndim == 2
+
+
+def cost(cells: Cells) -> int:
+    """For how many ordinary cells one of these counts, where their number is limited."""
+    return -(-cells.shape[1] // _NUMBERS_FOR_A_CELL) if are_vectors(cells) else 1
+
+
 def part(cells: Cells, rows: slice) -> Cells:
     if isinstance(cells, Coded):
         few_values = cells.values.size <= rows.stop - rows.start
@@ -96,7 +108,7 @@ def take(cells: Cells, rows: Any) -> Cells:
     if isinstance(cells, Coded):
         used, codes = np.unique(np.append(cells.codes[rows], MISSING), return_inverse=True)
         return Coded(cells.values.take(used[1:]), (codes[:-1] - 1).astype(np.int32))
-    return cells.take(rows)
+    return cells.take(rows) if isinstance(cells, Texts) else cells.take(rows, axis=0)
 
 
 def pick(cells: Cells, rows: Array) -> Cells:

@@ -7,14 +7,18 @@ import pyarrow as pa
 
 from sweetbay.columns.conversion import convert_whole, values_and_words
 from sweetbay.columns.sameness import respelled
-from sweetbay.columns.spec import BOOLEAN, CATEGORY, DATE, EMPTY, IGNORE, NUMBER, TEXT, Schema, Spec
+from sweetbay.columns.spec import BOOLEAN, CATEGORY, DATE, EMPTY, IGNORE, NUMBER, TEXT, VECTOR, Schema, Spec
 from sweetbay.columns.tables import ONE_TEXT, Table
+from sweetbay.columns.vectors import read_vectors
 from sweetbay.compute.threads import TASK_WORK, in_threads_if
+from sweetbay.encoder.identity import Identity
 from sweetbay.model import cells as cell_forms
 from sweetbay.model.cells import Cells
 from sweetbay.terminal import listed
+from sweetbay.text.spans import Texts
 
 WORDS = "\x1fwords"  # After a column's name, it names the words that stand among that column's figures.
+ENCODED = "\x1fencoded"  # Likewise, the vectors that an encoder gives its texts.
 _READERS: dict[str, Callable[[Any], Cells]] = {
     NUMBER: cell_forms.numbers,
     DATE: cell_forms.hours_of_the_week,
@@ -30,9 +34,11 @@ def given_for(given: Schema, table: Table) -> Schema:
     return {ONE_TEXT: Spec(TEXT), **given} if list(table.columns) == [ONE_TEXT] and not table.named else given
 
 
-def check_useful(schema: Schema) -> None:
+def check_useful(schema: Schema, encoder: Identity | None = None) -> None:
     if all(spec.kind == IGNORE for spec in schema.values()):
         raise ValueError("No column is left to learn from: all are ignored.")
+    if encoder and not any(spec.broad in (TEXT, EMPTY) for spec in schema.values()):
+        raise ValueError(f"An encoder reads texts, and none of {listed(schema)} is one. Give a column the kind 'text'.")
 
 
 def match(table: Table, schema: Schema, named: bool) -> dict[str, Any]:
@@ -67,7 +73,8 @@ def read(columns: dict[str, Any], rows: int, schema: Schema, views: Collection[s
         spec = schema[name]
         values, words = values_and_words(typed[name]) if spec.is_figure else (typed[name], None)
         try:
-            cells = {name: _READERS.get(spec.kind, cell_forms.texts)(values)}
+            reader = _READERS.get(spec.kind, cell_forms.texts)
+            cells = {name: read_vectors(values, spec.length) if spec.kind == VECTOR else reader(values)}
         except (ValueError, pa.ArrowException) as error:
             raise ValueError(
                 f"Column {name!r} cannot be read as {spec.broad}: {error}. Fix that, or give it the kind 'ignore'."
@@ -80,3 +87,13 @@ def read(columns: dict[str, Any], rows: int, schema: Schema, views: Collection[s
 
     found = in_threads_if(rows * 16 > TASK_WORK, read_column, list(typed))
     return {name: cells for of_column in found for name, cells in of_column.items()}
+
+
+def with_encoded(cells: dict[str, Cells], encoder: Identity | None) -> dict[str, Cells]:
+    """The cells, and the encoder's vectors for each column of texts."""
+    texts = {name: column for name, column in cells.items() if isinstance(column, Texts)} if encoder else {}
+    if not (encoder and texts):
+        return cells
+    from sweetbay.encoder.finding import opened
+
+    return cells | {name + ENCODED: opened(encoder).encode(column.tolist()) for name, column in texts.items()}

@@ -7,13 +7,18 @@ import numpy as np
 
 from sweetbay.compute.kernel import Array
 from sweetbay.compute.threads import in_threads, split
-from sweetbay.model.cells import Cells, Coded, name_order
+from sweetbay.model.cells import Cells, Coded, are_vectors, name_order
+from sweetbay.model.schema import ENCODED
 from sweetbay.text.digests import add_digests, text_digests
 from sweetbay.text.spans import Texts
 
 
 def row_hashes(columns: Mapping[str, Cells], rows: int) -> Array:
-    """A hash of each row, given fingerprints in place of texts. Missing cells and the case of names do not count."""
+    """A hash of each row, given fingerprints in place of texts. Missing cells and the case of names do not count.
+
+    Nor do an encoder's vectors. They follow from the texts, and their last digits may depend on the processor.
+    """
+    columns = {name: cells for name, cells in columns.items() if not name.endswith(ENCODED)}
     hashes, names = np.zeros(rows, np.uint64), sorted(columns, key=name_order)
     salts = text_digests(Texts.of(_caseless(names)))
     of_values = {name: _of_values(cells) for name, cells in columns.items() if isinstance(cells, Coded)}
@@ -29,9 +34,11 @@ def row_hashes(columns: Mapping[str, Cells], rows: int) -> Array:
 
 
 def cell_hashes(cells: Cells) -> Array:
-    """Of categories, numbers or fingerprints. A missing cell gives 0."""
+    """Of categories, numbers, vectors or fingerprints. A missing cell gives 0."""
     if isinstance(cells, Coded):
         return _of_values(cells).take(cells.codes)
+    if are_vectors(cells):
+        return _of_vectors(cells)
     if cells.dtype == np.uint64:
         return cells
     return np.where(np.isnan(cells), 0, ~(cells + 0.0).view(np.uint64))  # Adding 0 turns -0.0 into 0.0.
@@ -39,6 +46,15 @@ def cell_hashes(cells: Cells) -> Array:
 
 def _of_values(cells: Coded) -> Array:
     return np.append(text_digests(cells.values), np.uint64(0))
+
+
+def _of_vectors(vectors: Array) -> Array:
+    """Each row's bytes are hashed as a text's are."""
+    digests = np.zeros(len(vectors), np.uint64)
+    for rows in split(len(vectors), vectors.size):  # Hashing makes a copy.
+        data = np.ascontiguousarray(vectors[rows] + np.float32(0)).view(np.uint8)
+        digests[rows] = text_digests(Texts(data.ravel(), np.arange(len(data) + 1) * data.shape[1]))
+    return np.where(np.isnan(vectors[:, 0]), np.uint64(0), digests)
 
 
 def _caseless(names: list[str]) -> list[str]:
