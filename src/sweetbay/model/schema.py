@@ -1,6 +1,6 @@
 """A table -> the cells that a model's views read."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import pyarrow as pa
@@ -97,3 +97,7 @@ def with_encoded(cells: dict[str, Cells], encoder: Identity | None) -> dict[str,
     from sweetbay.encoder.finding import opened
 
     return cells | {name + ENCODED: opened(encoder).encode(column.tolist()) for name, column in texts.items()}
+
+
+def without_encoded(cells: Mapping[str, Cells]) -> dict[str, Cells]:
+    return {name: column for name, column in cells.items() if not name.endswith(ENCODED)}

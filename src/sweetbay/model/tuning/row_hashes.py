@@ -8,7 +8,7 @@ import numpy as np
 from sweetbay.compute.kernel import Array
 from sweetbay.compute.threads import in_threads, split
 from sweetbay.model.cells import Cells, Coded, are_vectors, name_order
-from sweetbay.model.schema import ENCODED
+from sweetbay.model.schema import without_encoded
 from sweetbay.text.digests import add_digests, text_digests
 from sweetbay.text.spans import Texts
 
@@ -18,7 +18,7 @@ def row_hashes(columns: Mapping[str, Cells], rows: int) -> Array:
 
     Nor do an encoder's vectors. They follow from the texts, and their last digits may depend on the processor.
     """
-    columns = {name: cells for name, cells in columns.items() if not name.endswith(ENCODED)}
+    columns = without_encoded(columns)
     hashes, names = np.zeros(rows, np.uint64), sorted(columns, key=name_order)
     salts = text_digests(Texts.of(_caseless(names)))
     of_values = {name: _of_values(cells) for name, cells in columns.items() if isinstance(cells, Coded)}
