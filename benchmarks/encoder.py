@@ -2,6 +2,7 @@
 
 import os
 import time
+import warnings
 from pathlib import Path
 from unittest import mock
 
@@ -57,7 +58,8 @@ def _accuracies(name, labels, seed):
     rows = np.random.default_rng(seed).permutation(len(data.train))[:labels]
     X, y = [data.train[i] for i in rows], [data.labels[i] for i in rows]
     ours = evaluate(Classifier(encoder=NAME).fit(X, y), data.test, data.truth)
-    peer = LogisticRegression(C=10, max_iter=1000).fit(known[rows], y).score(asked, data.truth)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # Of many classes among few rows.
+        peer = LogisticRegression(C=10, max_iter=1000).fit(known[rows], y).score(asked, data.truth)
     return Classifier().fit(X, y).score(data.test, data.truth), peer, ours.accuracy, ours.calibration_error
 
 

@@ -1,6 +1,7 @@
 """A table -> the cells that a model's views read."""
 
 from collections.abc import Callable, Collection, Mapping
+from numbers import Real
 from typing import Any
 
 import pyarrow as pa
@@ -63,6 +64,18 @@ def match(table: Table, schema: Schema, named: bool) -> dict[str, Any]:
     if missing := [name for name in needed if name not in columns]:
         raise ValueError(f"The model needs the column {missing[0]!r}. The table has {listed(table.columns)}.")
     return {name: columns[name] for name in schema if name in columns}
+
+
+def is_one_row(row: Mapping[Any, Any], schema: Schema) -> bool:
+    """Whether a dict holds cells, and not columns. A vector's cell is a list of numbers."""
+
+    def is_cell(name: Any, value: Any) -> bool:
+        if isinstance(value, str | Mapping) or not hasattr(value, "__len__"):
+            return not isinstance(value, Mapping)
+        spec = schema.get(name)
+        return bool(spec and spec.kind == VECTOR and all(isinstance(n, Real) and n == n for n in value))
+
+    return all(is_cell(*item) for item in row.items())
 
 
 def read(columns: dict[str, Any], rows: int, schema: Schema, views: Collection[str]) -> dict[str, Cells]:

@@ -1,13 +1,14 @@
 """A column of vectors, or the vectors that an encoder gives a column of texts."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from sweetbay.compute.kernel import Array
 from sweetbay.compute.threads import split
+from sweetbay.model.explanation import Contribution
 from sweetbay.model.schema import ENCODED
 from sweetbay.model.targets import Targets
 from sweetbay.model.views import vector_scores, vector_sums
@@ -21,6 +22,7 @@ from sweetbay.model.views.view import Columns, PenaltyGroup, View
 from sweetbay.storage import Arrays
 
 _NUMBERS_IN_A_BLOCK = 1 << 20
+_NUMBERS_SHOWN = 3
 _UNIT_BAND = 0  # It holds any vector of length 1.
 
 
@@ -32,8 +34,8 @@ class _Fitted(NamedTuple):
 class VectorView(View):
     """`length` is that of a vector column's cells. An encoder's view has none, and takes what it is given."""
 
-    penalty_group = PenaltyGroup(per_variance=0.1, per_variance_of_few_rows=1000.0, rows_for_negative_weights=750)
-    plain_weights = np.array([0.0, 0.0, 0.5])  # With few rows, the direction is the surest score.
+    penalty_group = PenaltyGroup(per_variance=0.1, per_variance_of_few_rows=5000.0, rows_for_negative_weights=750)
+    plain_weights = np.array([0.0, 0.0, 0.8])  # With few rows, the direction is the surest score.
     _parts = slice(None)  # The classes of which each row is in one.
     _to_linear = staticmethod(vector_scores.among_classes)
 
@@ -98,8 +100,20 @@ class VectorView(View):
         vectors, cloud = self._vectors(columns), self._cloud(self._bands_without(columns, held_out), scaling)
         return np.full((len(vectors), scaling.classes), np.nan) if cloud is None else -cloud.distances(vectors)
 
+    def explain(
+        self, columns: Columns, written: Mapping[str, str], scaling: Scaling, weights: Array, pair: Array
+    ) -> list[Contribution]:
+        wordings = list(map(self._wording, self._vectors(columns)))
+        return super().explain(columns, {self.column: wordings[0]}, scaling, weights, pair)
+
     def features(self, count: int, scaling: Scaling) -> Iterator[Feature]:
         return iter(())
+
+    def _wording(self, vector: Array) -> str:
+        if self.is_encoded:
+            return "(its meaning, to the encoder)"
+        numbers = ", ".join(f"{number:.3g}" for number in vector[:_NUMBERS_SHOWN])
+        return f"[{numbers}, ...]" if len(vector) > _NUMBERS_SHOWN else f"[{numbers}]"
 
     def _vectors(self, columns: Columns) -> Array:
         vectors = columns[self.inputs[0]]

@@ -5,8 +5,9 @@ had been seen that spread evenly:
 
     covariance = (scatter + more rows * variance * identity) / (rows + more rows)
 
-Each score is linear in the vector. Two are discriminants, with a gentle pull and a hard one, and the third is the
-direction of the class's mean. None depends on the vectors' scale.
+Each score is linear in the vector. Two are discriminants, with a gentle pull and a hard one, and the third is how
+far the vector lies along the second's direction, in standard deviations. That one does not depend on how far out a
+class's mean is, which few rows tell badly. None depends on the vectors' scale.
 """
 
 from typing import NamedTuple
@@ -19,7 +20,9 @@ from sweetbay.model.targets import ONE
 from sweetbay.model.views.vector_sums import Moments
 
 PULLS = 0.25, 4.0  # The more rows, for each number in a vector.
-SCORES = len(PULLS) + 1
+_FEW_ROWS = (
+    40  # With fewer, directions are mostly noise, and tuning cannot yet find that out. So the third score fades.
+)
 _REACH = 4.0  # A vector that is further from the centre than so many radii is scored as if it were that far.
 _ROUNDING = 1e-13  # Of the mean square. A smaller variance is what subtracting floats has left.
 _LEAST_PIVOT = 1e-9
@@ -68,9 +71,13 @@ class Cloud(NamedTuple):
         squares = np.maximum(squares - 2 * matrices.dots(standard, self.means), 0)
         return np.where(self.rows > 0, np.sqrt(squares / len(self.centre)), np.nan)
 
+    def reliability(self) -> Array:
+        """(classes, 1): the share of each mean that is taken to be no noise."""
+        return (self.rows / (self.rows + 1))[:, None]
+
     def likely_means(self) -> Array:
         """With one more row, at the centre. Otherwise the noise in a small class's mean would count against it."""
-        return self.means * (self.rows / (self.rows + 1))[:, None]
+        return self.means * self.reliability()
 
     def within_classes(self) -> Array:
         """The covariance of the rows about their own classes' means."""
@@ -123,13 +130,11 @@ def against_the_rest(cloud: Cloud) -> Linear:
 def _linear(cloud: Cloud, covariance: Array, differences: Array, midpoints: Array) -> Linear:
     directions = [matrices.solved(cloud.root(covariance, pull), differences) for pull in PULLS]
     constants = [-(own * midpoints).sum(1) for own in directions]
-    return Linear(np.array([*directions, unit(differences)]), np.array([*constants, np.zeros(len(differences))]))
-
-
-def unit(vectors: Array) -> Array:
-    """Each row scaled to the length 1, unless it is all zero."""
-    lengths = np.sqrt(np.square(vectors).sum(1, keepdims=True))
-    return vectors / np.where(lengths > 0, lengths, 1)
+    # Noise turns a small class's direction away from its own rows, and the reliability makes up for that.
+    spreads = np.sqrt(np.maximum((directions[-1] * differences).sum(1, keepdims=True), 0) * cloud.reliability())
+    trust = np.sqrt(cloud.total_rows / (cloud.total_rows + _FEW_ROWS))
+    along = trust * directions[-1] / np.where(spreads > 0, spreads, 1)
+    return Linear(np.array([*directions, along]), np.array([*constants, np.zeros(len(differences))]))
 
 
 @kernel
