@@ -71,11 +71,11 @@ def _off_topic():
     model = Classifier(encoder=NAME).fit(train["text"], train["label"])._model
     cells, rows = model.read_to_predict(as_table(test["text"]))
     logits, view = model.predictor().logits(cells, rows), model.counts.views["text" + ENCODED]
-    likeness = view.likeness(cells, model.predictor().scaling)[np.arange(rows), logits.argmax(1)]
+    nearness = view.nearness(cells, model.predictor().scaling)[np.arange(rows), logits.argmax(1)]
     margin = np.diff(np.sort(logits)[:, -2:])[:, 0]
-    both = likeness / likeness.std() + 0.5 * margin / margin.std()
-    heading("Telling clinc150's off-topic rows, AUC in % (goal: 97)", "margin", "likeness", "both")
-    row(*(f"{100 * roc_auc_score(test['label'] != 'oos', signal):.1f}" for signal in (margin, likeness, both)))
+    both = nearness / nearness.std() + 0.5 * margin / margin.std()
+    heading("Telling clinc150's off-topic rows, AUC in % (goal: 97)", "margin", "nearness", "both")
+    row(*(f"{100 * roc_auc_score(test['label'] != 'oos', signal):.1f}" for signal in (margin, nearness, both)))
 
 
 def encoder_speed():

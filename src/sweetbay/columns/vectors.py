@@ -10,7 +10,8 @@ from sweetbay.columns import strings
 from sweetbay.columns.spec import EMPTY, LONGEST_VECTOR, VECTOR, Spec
 from sweetbay.compute.kernel import Array
 
-_WRITTEN = r"^\s*\[\s*[-+]?\d*\.\d[-+\deE]*([\s,]+[-+.\deE]+){7,}\s*\]\s*$"  # Shorter lists may be intervals or codes.
+# Eight numbers or more, the first with a point. Shorter lists may be intervals or codes.
+_WRITTEN = r'^\s*\[[\s"]*[-+]?\d*\.\d*[-+\deE]*([\s",]+[-+.\deE]+){7,}[\s"]*\]\s*$'
 _CELLS_TO_GLANCE_AT = 32
 _LEAST_QUANTISED = 8  # Numbers in a list.
 
@@ -82,8 +83,8 @@ def _as_lists(cells: pa.Array) -> pa.Array:
     if cells.is_null(nan_is_null=True).true_count == len(cells):
         return pa.nulls(len(cells), pa.list_(pa.float32()))
     if strings.is_string(cells):
-        inside = strings.tidy(pc.utf8_trim(cells, "[] \t\r\n"))
-        return pc.ascii_split_whitespace(pc.replace_substring(inside, ",", " "))
+        inside = strings.tidy(pc.utf8_trim(cells, '[]" \t\r\n'))
+        return pc.ascii_split_whitespace(pc.replace_substring(pc.replace_substring(inside, '"', ""), ",", " "))
     if not hasattr(cells.type, "value_type") or pa.types.is_nested(cells.type.value_type):
         raise ValueError(f"its cells are of the type {cells.type}, and not lists of numbers")
     return cells

@@ -91,7 +91,7 @@ class VectorView(View):
             summed = fitted._replace(linear=fitted.linear.weighed(weights))
             self._scores(columns, summed, scaling.classes, 1).add_evidence(np.ones(1), evidence, has_evidence)
 
-    def likeness(self, columns: Columns, scaling: Scaling, held_out: HeldOut = NOTHING_HELD_OUT) -> Array:
+    def nearness(self, columns: Columns, scaling: Scaling, held_out: HeldOut = NOTHING_HELD_OUT) -> Array:
         """(rows, classes): minus each vector's distance from each class's mean, in units of the vectors' own spread.
 
         It is NaN where the row or the class has no vector. The plain distance tells off-topic texts at least as well as
