@@ -11,7 +11,7 @@ from sweetbay.cli.output import counted, progress, say
 if TYPE_CHECKING:
     from sweetbay.files.reader import FileRows, Reader
     from sweetbay.files.source import Source
-    from sweetbay.model.model import Model
+    from sweetbay.model.model import Model, Settings
 
 PATH = click.Path(path_type=Path)
 _MOST_NOTES = 50
@@ -36,6 +36,7 @@ file_options = together(
 )
 label_option = together(
     click.option("--label", metavar="COL", help="The label column: a name, or a position counted from 1."),
+    click.option("--split-labels", metavar="SEP", help="What stands between a row's labels, such as ','; or none."),
     click.option("--weight", metavar="COL", help="A column that says how much each row counts."),
 )
 column_options = together(
@@ -77,21 +78,30 @@ def open_data(
             raise click.UsageError(f"--column takes NAME=KIND, not {choice!r}. The kinds: {', '.join(_KINDS)}.")
         asked[name] = Spec(kind.lower())
     label, weight = options.pop("label", None), options.pop("weight", None)
-    keeps_unlabelled = options.pop("keeps_unlabelled", False)
+    split_labels, keeps_unlabelled = options.pop("split_labels", None), options.pop("keeps_unlabelled", False)
     options["decimal"] = {"point": ".", "comma": ","}.get(options["decimal"])
-    trained = Trained(model.counts.schema, model.counts.classes, model.notes) if model else None
+    trained = Trained(model.counts.schema, model.classes, model.notes, model.several_labels) if model else None
     if isinstance(data, Source):
         data.options = Options(**options)
         return Reader([data], labelled, trained=trained)
     known = tuple(trained.schema) if trained else ()
-    reader = Reader(
-        sources_at(expand(data), Options(known_columns=known, **options)), labelled, label, asked, trained, weight
-    )
+    sources = sources_at(expand(data), Options(known_columns=known, **options))
+    reader = Reader(sources, labelled, label, asked, trained, weight, split_labels=split_labels)
     reader.keeps_unlabelled = keeps_unlabelled
     with progress("Reading", reader.size) as reader.on_progress:
         reader.settle()
     reader.on_progress = lambda _: None
     return reader
+
+
+def settings_for(reader: "Reader", priors: str | None, no_combinations: bool) -> "Settings":
+    """Of a new model of the reader's rows."""
+    from sweetbay.model.model import Settings
+
+    if priors and reader.several_labels:
+        raise click.UsageError("--priors is for one label a row, and these rows can have several. Leave it out.")
+    combinations = not (no_combinations or reader.several_labels)
+    return Settings(reader.roles.given, priors, combinations=combinations, several_labels=reader.several_labels)
 
 
 def with_progress(reader: "Reader", work: str) -> Iterator["FileRows"]:
@@ -116,8 +126,12 @@ def check_target(target: Path, *inputs: Path) -> None:
 
 def say_what_was_read(reader: "Reader") -> None:
     for source in reader.sources[:5]:
-        facts = [source.format, source.encoding or ("ASCII" if not source.format.startswith(("Parq", "sheet")) else "")]
-        say(f"Read {source.name}: {', '.join(filter(None, [*facts, 'no header' * (not source.named)]))}.")
+        facts = [source.format]
+        if not (source.is_sheet or source.format == "Parquet"):
+            facts.append(source.encoding or "ASCII")
+        if not source.named:
+            facts.append("no header")
+        say(f"Read {source.name}: {', '.join(facts)}.")
     if len(reader.sources) > 5:
         say(f"Read {counted(len(reader.sources) - 5, 'more file')}.")
     say_remarks(reader)
@@ -125,16 +139,20 @@ def say_what_was_read(reader: "Reader") -> None:
         among = f"{counted(words.cells, 'word')} among its {reader.schema[name].kind}s"
         say(f"Note: column {name!r} has {among}, such as {words}. Each counts as a category.")
     if reader.labelled:
-        hint = " (a guess; --label chooses another)" * reader.guessed_label
+        hint = " (a guess; --label chooses another)" if reader.guessed_label else ""
         say(f"{counted(reader.rows, 'row')}. The label is {reader.roles.label!r}{hint}.")
+        if reader.empty_lists:
+            say(f"A row can have several labels. Those with none ({reader.empty_lists:,}) count against every label.")
+        elif reader.several_labels:
+            say("A row can have several labels.")
         if reader.roles.weight:
             say(f"Each row counts by its {reader.roles.weight!r}.")
         elif reader.roles.notes.get("weight"):
             say(f"There is no column {reader.roles.notes['weight']!r}, so each row has the weight 1.")
         if reader.unlabelled and not reader.keeps_unlabelled:
             say(f"Skipped {counted(reader.unlabelled, 'row')} with no label.")
-        if merged := [f"{spelling!r} as {label!r}" for spelling, label in reader.classes.merged.items()]:
-            say(f"Read the labels {', '.join(merged[:5])}{', ...' * (len(merged) > 5)}.")
+        if merged := [f"{spelling!r} as {label!r}" for spelling, label in reader.labels.classes.merged.items()]:
+            say(f"Read the labels {', '.join(merged[:5])}{', ...' if len(merged) > 5 else ''}.")
 
 
 def say_remarks(reader: "Reader") -> None:

@@ -16,6 +16,7 @@ from sweetbay.text.spans import Texts
 
 HOURS_IN_A_WEEK = 7 * 24
 _NUMBERS_FOR_A_CELL = 16
+_FEW_VALUES = 64  # Looking so many up costs less than finding those that are used.
 _TICKS_IN_A_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
@@ -113,7 +114,7 @@ def take(cells: Cells, rows: Any) -> Cells:
 
 def pick(cells: Cells, rows: Array) -> Cells:
     """These rows. Unlike `take`, it may keep values that they do not use."""
-    if isinstance(cells, Coded) and cells.values.size <= len(rows):
+    if isinstance(cells, Coded) and cells.values.size <= max(len(rows), _FEW_VALUES):
         return cells._replace(codes=cells.codes.take(rows))
     return take(cells, rows)
 

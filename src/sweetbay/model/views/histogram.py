@@ -131,7 +131,8 @@ class Stack(NamedTuple):
             np.concatenate(entries),
             np.concatenate(weights, dtype=np.float64),
         )
-        _in_rows(*stack, values, *held_out, scale / ONE)
+        # As unsigned numbers, entries share the compiled search of the keys.
+        _in_rows(*stack._replace(entries=stack.entries.view(np.uint64)), values, *held_out, scale / ONE)
         return stack
 
 
@@ -157,6 +158,13 @@ def buckets(values: Array, shift: int) -> tuple[Array, Array]:
         if (found := find_buckets(values, shift, keys, hash_slots(room), codes)) >= 0:
             return keys[:found], codes
         room = min(len(values), 16 * room)
+
+
+def within_buckets(values: Array, shift: int) -> Array:
+    """`within_bucket` of each value."""
+    shares = np.empty(len(values))
+    _within_buckets(values, shift, shares)
+    return shares
 
 
 def hash_slots(keys: int) -> Array:
@@ -210,6 +218,12 @@ def _middles(keys: Array, shift: int, numbers: Array) -> None:
 def within_bucket(value: float, shift: int) -> float:
     """How far through its bucket the value lies, from 0 to 1. The shift is at least 1."""
     return np.int32(_in_order(value) << np.uint64(64 - shift) >> np.uint64(34)) / 2**30
+
+
+@kernel
+def _within_buckets(values: Array, shift: int, shares: Array) -> None:
+    for i in range(len(values)):
+        shares[i] = within_bucket(values[i], shift)
 
 
 @kernel
@@ -270,9 +284,9 @@ def _in_rows(
             value = values[column, row]
             bucket = count_up_to(own_keys, _in_order(value) >> np.uint64(shifts[column])) - 1
             for target in range(starts[row], starts[row + 1] if value == value else 0):
-                entry = bucket << CLASS_BITS | labels[target]
+                entry = np.uint64(bucket << CLASS_BITS | labels[target])
                 place = first + count_up_to(own_entries, entry) - 1
                 if place >= first and entries[at(place)] == entry:
                     rows[at(place)] = max(rows[at(place)] - weights[target], 0.0)
     for i in range(len(rows)):
-        rows[i] *= scale[at(entries[i] & CLASS_MASK)]
+        rows[i] *= scale[entries[i] & at(CLASS_MASK)]
