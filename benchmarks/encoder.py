@@ -68,14 +68,16 @@ def _off_topic():
     data = pq.read_table(DATA / "off-topic" / "clinc150.parquet").to_pandas()
     remember("clinc150", data["text"].tolist())
     train, test = data.query("split == 'train' and label != 'oos'"), data.query("split == 'test'")
-    model = Classifier(encoder=NAME).fit(train["text"], train["label"])._model
+    classifier = Classifier(encoder=NAME).fit(train["text"], train["label"])
+    model, familiarity = classifier._model, classifier.familiarity(test["text"])
     cells, rows = model.read_to_predict(as_table(test["text"]))
     logits, view = model.predictor().logits(cells, rows), model.counts.views["text" + ENCODED]
     nearness = view.nearness(cells, model.predictor().scaling)[np.arange(rows), logits.argmax(1)]
     margin = np.diff(np.sort(logits)[:, -2:])[:, 0]
     both = nearness / nearness.std() + 0.5 * margin / margin.std()
-    heading("Telling clinc150's off-topic rows, AUC in % (goal: 97)", "margin", "nearness", "both")
-    row(*(f"{100 * roc_auc_score(test['label'] != 'oos', signal):.1f}" for signal in (margin, nearness, both)))
+    signals = margin, nearness, both, familiarity
+    heading("Telling clinc150's off-topic rows, AUC in % (goal: 97)", "margin", "nearness", "both", "familiarity")
+    row(*(f"{100 * roc_auc_score(test['label'] != 'oos', signal):.1f}" for signal in signals))
 
 
 def encoder_speed():

@@ -115,6 +115,13 @@ def test_each_text_is_encoded_once(make_encoder, monkeypatch, table, remembers):
     assert sorted(encoded) == sorted(texts)
 
 
+def test_the_encoder_tells_which_unknown_word_is_familiar(make_encoder):
+    texts = [f"{word} {number}" for word in ("cat", "dog", "hamster", "car", "bus", "lorry") for number in range(9)]
+    model = Classifier(encoder=make_encoder()).fit([f"{t.split()[0]} {t}" for t in texts], np.repeat(LABELS, 9))
+    near, far = model.familiarity(["puppy", "fox"])
+    assert near > far
+
+
 def test_updates_are_exact(make_encoder):
     first, second = (Classifier(encoder=make_encoder()).fit(TEXTS[part::2], LABELS[part::2]) for part in (0, 1))
     whole = Classifier(encoder=make_encoder()).fit(TEXTS, LABELS)

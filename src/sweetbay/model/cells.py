@@ -15,7 +15,7 @@ from sweetbay.compute.kernel import Array
 from sweetbay.text.spans import Texts
 
 HOURS_IN_A_WEEK = 7 * 24
-_NUMBERS_FOR_A_CELL = 16
+_NUMBERS_FOR_A_CELL, _NUMBERS_SHOWN = 16, 3
 _FEW_VALUES = 64  # Looking so many up costs less than finding those that are used.
 _TICKS_IN_A_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
@@ -90,6 +90,20 @@ def no_categories(rows: int) -> Coded:
 
 def are_vectors(cells: Cells) -> bool:
     return isinstance(cells, np.ndarray) and cells.ndim == 2
+
+
+def show_themselves(cells: Cells) -> bool:
+    """Whether an explanation can word them from this form. It takes others as the user wrote them."""
+    return isinstance(cells, Texts) or are_vectors(cells)
+
+
+def shown(cells: Cells) -> list[str]:
+    """Texts whole, and vectors by their first numbers."""
+    if isinstance(cells, Texts):
+        return cells.tolist()
+    rest = ", ..." if cells.shape[1] > _NUMBERS_SHOWN else ""
+    starts = (", ".join(f"{number:.3g}" for number in vector) for vector in cells[:, :_NUMBERS_SHOWN].tolist())
+    return ["" if start.startswith("nan") else f"[{start}{rest}]" for start in starts]
 
 
 def cost(cells: Cells) -> int:

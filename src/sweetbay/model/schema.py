@@ -66,16 +66,9 @@ def match(table: Table, schema: Schema, named: bool) -> dict[str, Any]:
     return {name: columns[name] for name in schema if name in columns}
 
 
-def is_one_row(row: Mapping[Any, Any], schema: Schema) -> bool:
-    """Whether a dict holds cells, and not columns. A vector's cell is a list of numbers."""
-
-    def is_cell(name: Any, value: Any) -> bool:
-        if isinstance(value, str | Mapping) or not hasattr(value, "__len__"):
-            return not isinstance(value, Mapping)
-        spec = schema.get(name)
-        return bool(spec and spec.kind == VECTOR and all(isinstance(n, Real) and n == n for n in value))
-
-    return all(is_cell(*item) for item in row.items())
+def is_vector(spec: Spec | None, value: Any) -> bool:
+    """Whether a list is one cell of a vector column, and not the whole column."""
+    return bool(spec and spec.kind == VECTOR and all(isinstance(n, Real) and n == n for n in value))
 
 
 def read(columns: dict[str, Any], rows: int, schema: Schema, views: Collection[str]) -> dict[str, Cells]:

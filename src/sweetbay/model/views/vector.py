@@ -22,7 +22,7 @@ from sweetbay.model.views.view import Columns, PenaltyGroup, View
 from sweetbay.storage import Arrays
 
 _NUMBERS_IN_A_BLOCK = 1 << 20
-_NUMBERS_SHOWN = 3
+_LIKENESS = np.array([0.0, 0.0, 2.0])  # An encoder tells a strange text better than its words do, so it counts twice.
 _UNIT_BAND = 0  # It holds any vector of length 1.
 
 
@@ -42,6 +42,7 @@ class VectorView(View):
     def __init__(self, name: str, classes: int, length: int | None = None) -> None:
         super().__init__(name)
         self.is_encoded, self.length, self.classes = name.endswith(ENCODED), length, classes
+        self.likeness = _LIKENESS if self.is_encoded else None
         self.bands: Bands = {}  # Never changed in place.
         self._lock = threading.Lock()
         self._kept: tuple[Bands, Scaling, _Fitted | None] | None = None  # After what it was made from.
@@ -79,6 +80,9 @@ class VectorView(View):
         self.bands = {band: sums.moved(positions, classes) for band, sums in self.bands.items()}
         self.classes = classes
 
+    def is_blank(self, columns: Columns) -> Array:
+        return np.isnan(self._vectors(columns)[:, 0])
+
     def scores(self, columns: Columns, scaling: Scaling, held_out: HeldOut = NOTHING_HELD_OUT) -> Scores:
         fitted = self._fitted(columns, scaling, held_out)
         return self._scores(columns, fitted, scaling.classes, len(self.plain_weights))
@@ -101,19 +105,14 @@ class VectorView(View):
         return np.full((len(vectors), scaling.classes), np.nan) if cloud is None else -cloud.distances(vectors)
 
     def explain(
-        self, columns: Columns, written: Mapping[str, str], scaling: Scaling, weights: Array, pair: Array
-    ) -> list[Contribution]:
-        wordings = list(map(self._wording, self._vectors(columns)))
-        return super().explain(columns, {self.column: wordings[0]}, scaling, weights, pair)
+        self, columns: Columns, written: Mapping[str, list[str]], scaling: Scaling, weights: Array, pairs: Array
+    ) -> list[list[Contribution]]:
+        if self.is_encoded:
+            written = {self.column: ["(its meaning, to the encoder)"] * len(pairs)}
+        return super().explain(columns, written, scaling, weights, pairs)
 
     def features(self, count: int, scaling: Scaling) -> Iterator[Feature]:
         return iter(())
-
-    def _wording(self, vector: Array) -> str:
-        if self.is_encoded:
-            return "(its meaning, to the encoder)"
-        numbers = ", ".join(f"{number:.3g}" for number in vector[:_NUMBERS_SHOWN])
-        return f"[{numbers}, ...]" if len(vector) > _NUMBERS_SHOWN else f"[{numbers}]"
 
     def _vectors(self, columns: Columns) -> Array:
         vectors = columns[self.inputs[0]]
@@ -155,7 +154,7 @@ class VectorView(View):
         vectors = self._vectors(columns)
         if fitted is None:
             return Scores(np.zeros((0, scores, classes)), np.full(len(vectors), -1, np.int32))
-        filled = ~np.isnan(vectors[:, 0])
+        filled = ~self.is_blank(columns)
         table = fitted.linear.scores(fitted.cloud.standard(vectors[filled]))
         return Scores(table, np.where(filled, filled.cumsum() - 1, -1).astype(np.int32))
 
