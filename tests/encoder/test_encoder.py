@@ -1,4 +1,5 @@
 import copy
+import itertools
 import pickle
 import shutil
 import sys
@@ -116,9 +117,10 @@ def test_each_text_is_encoded_once(make_encoder, monkeypatch, table, remembers):
 
 
 def test_the_encoder_tells_which_unknown_word_is_familiar(make_encoder):
-    texts = [f"{word} {number}" for word in ("cat", "dog", "hamster", "car", "bus", "lorry") for number in range(9)]
-    model = Classifier(encoder=make_encoder()).fit([f"{t.split()[0]} {t}" for t in texts], np.repeat(LABELS, 9))
-    near, far = model.familiarity(["puppy", "fox"])
+    kinds = ["cat", "dog", "hamster"], ["car", "bus", "lorry"]
+    texts = [" ".join(words) for kind in kinds for words in itertools.product([*kind, "my"], repeat=3)]
+    model = Classifier(encoder=make_encoder()).fit(texts, np.repeat(["pet", "vehicle"], 64))
+    near, far = model.familiarity(["cat dog hamster puppy", "cat dog hamster tram"])
     assert near > far
 
 
