@@ -1,10 +1,8 @@
 import copy
-import itertools
 import pickle
 import shutil
 import sys
 
-import numba
 import numpy as np
 import pandas as pd
 import pytest
@@ -84,7 +82,7 @@ def test_a_vector_does_not_depend_on_its_neighbours(make_encoder, quantised):
 def test_minilm_gives_the_same_bits_in_any_company_and_knows_synonyms(minilm, monkeypatch):
     network = opened(minilm).network
     texts = [f"{start} {text}" for start in ("I like", "where is", "nobody has ever seen") for text in TEXTS]
-    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 3)
+    monkeypatch.setenv("NUMBA_NUM_THREADS", "3")
     together = network.vectors(texts, print)
     assert network.takes_batches
     assert np.array_equal(together, np.concatenate([network.vectors([text], print) for text in texts]))
@@ -117,11 +115,11 @@ def test_each_text_is_encoded_once(make_encoder, monkeypatch, table, remembers):
 
 
 def test_the_encoder_tells_which_unknown_word_is_familiar(make_encoder):
-    kinds = ["cat", "dog", "hamster"], ["car", "bus", "lorry"]
-    texts = [" ".join(words) for kind in kinds for words in itertools.product([*kind, "my"], repeat=3)]
-    model = Classifier(encoder=make_encoder()).fit(texts, np.repeat(["pet", "vehicle"], 64))
-    near, far = model.familiarity(["cat dog hamster puppy", "cat dog hamster tram"])
-    assert near > far
+    rare = ["".join(letters) for letters in np.random.default_rng(0).choice(list("jkqvwxz"), (60, 5))]
+    texts = [f"{word} {other}" for word, other in zip(["cat", "dog", "car", "bus"] * 15, rare, strict=True)]
+    model = Classifier(encoder=make_encoder()).fit(texts, ["pet", "pet", "vehicle", "vehicle"] * 15)
+    near, far = model.familiarity(["cat puppy", "cat lorry"])
+    assert near > far + 0.05
 
 
 def test_updates_are_exact(make_encoder):
