@@ -10,14 +10,12 @@ import numpy as np
 import platformdirs
 import pyarrow.parquet as pq
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
 
 from benchmarks.datasets import DATA, text_set
+from benchmarks.decisions import off_topic
 from benchmarks.timing import duration, heading, row
 from sweetbay import Classifier, evaluate
-from sweetbay.columns.tables import as_table
 from sweetbay.encoder import finding
-from sweetbay.model.schema import ENCODED
 
 NAME = "Xenova/all-MiniLM-L6-v2"
 SIX_SETS = ["trec-questions", "banking77", "sst2", "rt-polarity", "sms-spam", "reuters8"]
@@ -67,17 +65,7 @@ def _off_topic():
     """The model learns no off-topic row."""
     data = pq.read_table(DATA / "off-topic" / "clinc150.parquet").to_pandas()
     remember("clinc150", data["text"].tolist())
-    train, test = data.query("split == 'train' and label != 'oos'"), data.query("split == 'test'")
-    classifier = Classifier(encoder=NAME).fit(train["text"], train["label"])
-    model, familiarity = classifier._model, classifier.familiarity(test["text"])
-    cells, rows = model.read_to_predict(as_table(test["text"]))
-    logits, view = model.predictor().logits(cells, rows), model.counts.views["text" + ENCODED]
-    nearness = view.nearness(cells, model.predictor().scaling)[np.arange(rows), logits.argmax(1)]
-    margin = np.diff(np.sort(logits)[:, -2:])[:, 0]
-    both = nearness / nearness.std() + 0.5 * margin / margin.std()
-    signals = margin, nearness, both, familiarity
-    heading("Telling clinc150's off-topic rows, AUC in % (goal: 97)", "margin", "nearness", "both", "familiarity")
-    row(*(f"{100 * roc_auc_score(test['label'] != 'oos', signal):.1f}" for signal in signals))
+    off_topic(["clinc150"], encoder=NAME)
 
 
 def encoder_speed():

@@ -7,6 +7,8 @@ from hypothesis import HealthCheck, settings
 
 from benchmarks import datasets
 
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # Some tests import ONNX Runtime themselves.
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -46,3 +48,15 @@ def python():
         return done.stdout
 
     return run
+
+
+@pytest.fixture(scope="session")
+def minilm():
+    """The name of a real encoder, which is downloaded."""
+    from sweetbay.encoder import finding
+
+    try:
+        finding._download(name := "Xenova/all-MiniLM-L6-v2")
+    except (ImportError, ValueError) as error:
+        pytest.skip(str(error))
+    return name

@@ -19,9 +19,11 @@ NEEDS = {"serving.md": ["fastapi", "onnxruntime", "skl2onnx"]}
 
 
 @pytest.mark.parametrize("page", PAGES)
-def test_a_page_prints_what_it_says(page, capsys, monkeypatch, tmp_path):
+def test_a_page_prints_what_it_says(page, capsys, monkeypatch, tmp_path, request):
     for package in NEEDS.get(page, []):
         pytest.importorskip(package)
+    if page == "encoder.md":
+        request.getfixturevalue("minilm")
     run_cells(PAGES[page], monkeypatch, tmp_path)
     promised = re.findall(r"^ *print\(.*\)  # (.*)$", "\n".join(PAGES[page]), re.MULTILINE)
     printed = iter(capsys.readouterr().out.splitlines())

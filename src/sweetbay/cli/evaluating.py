@@ -27,15 +27,17 @@ def evaluate(
     as_json: bool,
     priors: str | None,
     no_combinations: bool,
+    encoder: str | None,
     **options: Any,
 ) -> None:
     """Measure accuracy, or F1 if rows have several labels, on rows that the model has not seen."""
     if sum(choice is not None for choice in (model_path, folds, newest)) > 1:
         raise click.UsageError("Choose one of --model, --folds and --newest.")
-    if model_path and (options["ignore"] or options["column"] or priors or no_combinations):
+    if model_path and (options["ignore"] or options["column"] or priors or no_combinations or encoder):
         raise click.UsageError(
-            "A model is settled, so --ignore, --column, --priors and --no-combinations do not go with --model."
+            "A model is settled, so --ignore, --column, --priors, --no-combinations and --encoder do not go with it."
         )
+    from sweetbay.encoder.identity import identify
     from sweetbay.evaluation import of_files
 
     model = reading.load_model(model_path) if model_path else None
@@ -47,6 +49,7 @@ def evaluate(
         result = of_files.test_model(model, batches)
     else:
         everything, settings = list(batches), reading.settings_for(reader, priors, no_combinations)
+        settings = settings._replace(encoder=identify(encoder))
         with progress("Evaluating", lambda: 1 if newest else folds or 5) as advance:
             result = of_files.refit_and_test(reader, everything, folds or 5, newest, settings, advance)
     reading.say_what_was_read(reader)

@@ -123,6 +123,7 @@ def inspect(model_path: Path, top: int, as_json: bool) -> None:
             [
                 f"{counted(facts['rows'], 'row')} learned, {tuning}" + ", pruned of its rarest terms" * facts["pruned"],
                 aligned([("column", "kind"), *facts["columns"].items()], "<<"),
+                *([aligned([("encoder",), (facts["encoder"],)], "<")] if facts["encoder"] else []),
                 *_combinations(facts["combinations"], top),
                 aligned([(facts["label"] or "class", "rows", "most telling"), *classes], "<><"),
             ]
@@ -155,6 +156,7 @@ def describe(model: "Model") -> dict[str, Any]:
         "label": model.notes.get("label"),
         "several_labels": model.several_labels,
         "columns": shown(model.counts.schema),
+        "encoder": model.settings.encoder and model.settings.encoder.name,
         "combinations": model.counts.combinations.names(),
         "classes": dict(zip(model.classes.tolist(), model.counts.rows[model.counts.of_labels].tolist(), strict=True)),
     }

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 PATH = click.Path(path_type=Path)
 _MOST_NOTES = 50
-_KINDS = ["text", "short text", "long text", "number", "category", "date", "ignore"]
+_KINDS = ["text", "short text", "long text", "number", "category", "date", "vector", "ignore"]
 
 
 def together(*decorators: Any) -> Callable[[Any], Any]:
@@ -43,12 +43,13 @@ column_options = together(
     label_option,
     click.option("--ignore", metavar="COL", multiple=True, help="Leave a column out. Repeatable."),
     click.option(
-        "--column", metavar="NAME=KIND", multiple=True, help="KIND is text, number, category, date or ignore."
+        "--column", metavar="NAME=KIND", multiple=True, help="KIND is text, number, category, date, vector or ignore."
     ),
     click.option("--priors", type=click.Choice(["uniform"]), help="Take all classes to be equally common."),
     click.option(
         "--no-combinations", is_flag=True, help="Weigh each column alone: the fastest fit, the plainest reasons."
     ),
+    click.option("--encoder", metavar="NAME", help="A pretrained model for texts: a Hugging Face name or a folder."),
 )
 output_option = click.option(
     "-o", "--output", type=PATH, required=True, metavar="MODEL", help="The model file to write."

@@ -29,6 +29,7 @@ def train(
     cluster: str | None,
     priors: str | None,
     no_combinations: bool,
+    encoder: str | None,
     **options: Any,
 ) -> None:
     """Learn a model from labelled rows, and say how good it is.
@@ -36,6 +37,7 @@ def train(
     DATA is CSV, TSV or JSON Lines (also compressed), Parquet, a workbook, fastText lines, a folder of parts, or a
     folder with a subfolder of texts for each class.
     """
+    from sweetbay.encoder.identity import identify
     from sweetbay.model import model_file
     from sweetbay.model.model import Model
     from sweetbay.model.settling import Examples, Repeatable
@@ -44,7 +46,7 @@ def train(
     reading.check_target(output, *data)
     reader = reading.open_data(data, labelled=True, **options)
     settings = reading.settings_for(reader, priors, no_combinations)._replace(max_terms=max_terms or MAX_TERMS)
-    model = Model(settings, reader.schema)
+    model = Model(settings._replace(encoder=identify(encoder)), reader.schema)
 
     def read() -> Iterator[Examples]:
         for rows in reading.with_progress(reader, "Counting"):

@@ -16,6 +16,7 @@ from sweetbay.columns.documents import as_documents, each
 from sweetbay.columns.label_sets import check_one_label
 from sweetbay.columns.tables import as_table, without_label
 from sweetbay.compute.kernel import Array
+from sweetbay.encoder.identity import identify
 from sweetbay.estimators import parameters as p
 from sweetbay.estimators.fitting import learns
 from sweetbay.estimators.targets import as_vector, declared_classes
@@ -34,11 +35,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     X is a list or column of strings, a pandas, polars or Arrow table, a list of dicts, or a 2-D array.
 
-    columns: a dict from a column's name to "text", "number", "category", "date" or "ignore". The rest are inferred.
+    columns: a dict from a column's name to "text", "number", "category", "date", "vector" or "ignore". Else inferred.
     priors: how common each class will be, as "uniform", a dict by label or a list. By default, as in the rows learned.
     stop_words: "english", a collection, or a `pathlib.Path` to a UTF-8 file with a word a line.
     max_terms: the most words, pairs, pieces and category values that are kept. Past it the rarest go.
     combinations: whether columns of a table may count together. False gives the fastest fit and the plainest reasons.
+    encoder: a pretrained model whose vectors count beside each text's words: a name on Hugging Face, or a folder.
 
     >>> model = Classifier().fit(["cheap pills", "cheap cheap offer", "team lunch"], ["spam", "spam", "ham"])
     >>> model.predict(["Lunch with the team?"]).tolist()
@@ -53,6 +55,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         "stop_words": p.STOP_WORDS,
         "max_terms": p.COUNT,
         "combinations": p.BOOLEAN,
+        "encoder": p.NONE | p.Rule("a name or a folder", lambda value: isinstance(value, str | PurePath)),
     }
 
     def __init__(
@@ -62,12 +65,14 @@ class Classifier(ClassifierMixin, BaseEstimator):
         stop_words: Any = None,
         max_terms: int = MAX_TERMS,
         combinations: bool = True,
+        encoder: FilePath | None = None,
     ) -> None:
         self.columns = columns
         self.priors = priors
         self.stop_words = stop_words
         self.max_terms = max_terms
         self.combinations = combinations
+        self.encoder = encoder
 
     @property
     def classes_(self) -> Array:
@@ -228,7 +233,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         columns, priors = spec.from_kinds(self.columns or {}), copy.deepcopy(self.priors)
         given = given_with(self.columns or {}) if self.combinations else None
         combinations = bool(self.combinations) if given is None else given
-        return Settings(columns, priors, self._stop_words(), int(self.max_terms), combinations=combinations)
+        settings = Settings(columns, priors, self._stop_words(), int(self.max_terms), combinations=combinations)
+        return settings._replace(encoder=identify(self.encoder))
 
     def _labels(self, y: Any) -> Any:
         if not _is_column_vector(y):

@@ -1,6 +1,7 @@
 """A model file -> the estimator of its kind."""
 
 from sweetbay.columns import spec
+from sweetbay.encoder.identity import recorded_name
 from sweetbay.estimators.classifier import Classifier
 from sweetbay.estimators.multi_label import MultiLabelClassifier
 from sweetbay.model import model_file
@@ -23,5 +24,5 @@ def load(path: FilePath) -> Classifier:
     classifier.set_params(
         columns=kinds or None, stop_words=list(settings.stop_words) or None, max_terms=settings.max_terms
     )
-    classifier._model = model
+    classifier._model, classifier.encoder = model, recorded_name(settings.encoder)
     return classifier

@@ -29,10 +29,13 @@ class MultiLabelClassifier(Classifier):
     }
     priors, combinations = None, False
 
-    def __init__(self, columns: Any = None, stop_words: Any = None, max_terms: int = MAX_TERMS) -> None:
+    def __init__(
+        self, columns: Any = None, stop_words: Any = None, max_terms: int = MAX_TERMS, encoder: Any = None
+    ) -> None:
         self.columns = columns
         self.stop_words = stop_words
         self.max_terms = max_terms
+        self.encoder = encoder
 
     @property
     def classes_(self) -> Array:

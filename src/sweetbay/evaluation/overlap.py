@@ -7,6 +7,7 @@ import numpy as np
 
 from sweetbay.columns.label_sets import as_label_sets
 from sweetbay.columns.labels import encode_labels
+from sweetbay.columns.spec import VECTOR
 from sweetbay.columns.tables import Table, as_table
 from sweetbay.model.counts import Counts
 from sweetbay.model.model import Model
@@ -64,4 +65,5 @@ class Overlap:
         labels, sizes = counts.classes[counts.of_labels], counts.rows[counts.of_labels]
         is_whole = self._class_rows == Counter(dict(zip(labels.tolist(), sizes.tolist(), strict=True)))
         unseen_a_row = 0 if counts.pruned else sum(v.rare_values() for v in counts.views.values()) / counts.row_count
+        is_whole &= any(spec.counts and spec.kind != VECTOR for spec in counts.schema.values())  # Sums show no rows.
         return is_whole or min(unseen_a_row, 1) * self._checked >= _CONVINCING

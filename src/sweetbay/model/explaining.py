@@ -54,13 +54,14 @@ def explain_table(
         cells, _ = model.read_to_predict(table, unread)
         columns = schema.match(table, model.counts.schema, model.named)
         columns = {name: columns[name] for name in model.counts.schema if name in cells}
-        others = {name: to_arrow(own) for name, own in columns.items() if not isinstance(cells[name], Texts)}
+        others = {name: to_arrow(own) for name, own in columns.items() if not cell_forms.show_themselves(cells[name])}
         sizes = np.full(table.rows, 8 * (len(model.counts.classes) + len(model.counts.views)))
         sizes += sum(np.diff(own.offsets) for own in cells.values() if isinstance(own, Texts))
         for block in cut(sizes, _BYTES_AT_ONCE):
             some = {name: cell_forms.part(own, block) for name, own in cells.items()}
             written = {
-                name: _as_written(others[name][block]) if name in others else some[name].tolist() for name in columns
+                name: _as_written(others[name][block]) if name in others else cell_forms.shown(some[name])
+                for name in columns
             }
             found += _explain_block(
                 model, some, written, block.stop - block.start, None if asked is None else asked[block]
@@ -187,7 +188,7 @@ def _as_rows(rows: Any, specs: Schema) -> Table:
         one_text = len(rows) == len(specs) == 1 and isinstance(rows[0], str)
         is_row = not (one_text or is_column(len(rows)))
     elif isinstance(rows, Mapping):
-        is_row = all(map(_is_cell, rows.values()))
+        is_row = all(_is_cell(value) or schema.is_vector(specs.get(name), value) for name, value in rows.items())
     else:
         is_row = rows is None or isinstance(rows, str | float)
     return as_table([rows] if is_row else rows)

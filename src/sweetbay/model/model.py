@@ -16,6 +16,7 @@ from sweetbay.columns.tables import Table, as_table
 from sweetbay.compute.interrupts import uninterrupted
 from sweetbay.compute.kernel import Array
 from sweetbay.compute.locks import ReadWriteLock
+from sweetbay.encoder.identity import Identity, check_same
 from sweetbay.model import cells as cell_forms
 from sweetbay.model import priors, schema
 from sweetbay.model.all_rows import as_targets, with_all_rows
@@ -48,6 +49,7 @@ class Settings(NamedTuple):
     combinations: bool | Combinations = True  # Whether `fit` looks for some, or else those to count.
     several_labels: bool = False  # Whether a row has a list of labels. Such a model has no priors or combinations.
     label_columns: tuple[Any, ...] = ()  # If those came as a matrix: its labels, in its order. They must then all stay.
+    encoder: Identity | None = None  # It gives each text a vector, which counts beside the text's words.
 
 
 class Model:
@@ -128,7 +130,7 @@ class Model:
     def settle(self, batches: Iterable[Examples]) -> Iterator[Examples]:
         """Settle the schema on the first batches, which are drawn at once. Then give all that have rows, converted."""
         stream = Stream(batches, self.settings.columns, self._settled)
-        schema.check_useful(stream.schema)
+        schema.check_useful(stream.schema, self.settings.encoder)
         self.named, self.settings = stream.named, self.settings._replace(weight_unit=stream.weight_unit)
 
         def keep_schema() -> None:
@@ -231,6 +233,7 @@ class Model:
             raise ValueError("One model gives a row several labels and the other one, so their counts do not add up.")
         if self.settings.stop_words != other.settings.stop_words:
             raise ValueError("The two models have different stop words, so their counts do not add up.")
+        check_same(self.settings.encoder, other.settings.encoder)
         units = self.settings.weight_unit, other.settings.weight_unit
         if units[0] != units[1]:
             raise ValueError(
@@ -270,7 +273,7 @@ class Model:
 
     def renamed(self, columns: Mapping[str, str], classes: Array) -> "Model":
         """A copy with other spellings for some columns, and for each class."""
-        names = {old + end: new + end for old, new in columns.items() for end in ("", schema.WORDS)}
+        names = {old + end: new + end for old, new in columns.items() for end in ("", schema.WORDS, schema.ENCODED)}
 
         def respelled(by_name: dict[str, Any]) -> dict[str, Any]:
             return {names.get(name, name): value for name, value in by_name.items()}
@@ -330,7 +333,8 @@ class Model:
 
     def read(self, table: Table, specs: Schema) -> dict[str, Cells]:
         """The cells of the columns that count."""
-        return schema.read(schema.match(table, specs, self.named), table.rows, specs, self.counts.views)
+        cells = schema.read(schema.match(table, specs, self.named), table.rows, specs, self.counts.views)
+        return schema.with_encoded(cells, self.settings.encoder)
 
     def read_to_predict(self, table: Table, unread: Unread | None = None) -> tuple[dict[str, Cells], int]:
         """The cells, and the number of rows. Cells that cannot be read are added to `unread`, or else warned of."""
@@ -358,7 +362,7 @@ class Model:
         if not self.counts.schema:
             table = table.converted()
         specs = self._schema_with(table)
-        schema.check_useful(specs)
+        schema.check_useful(specs, self.settings.encoder)
         unit = self.settings.weight_unit or weight_unit(checked_weights(examples.weights, table.rows))
         batch = self._batch(examples._replace(X=table), specs, unit)
         known = self.counts.classes_with(batch.classes)

@@ -10,6 +10,7 @@ import numpy as np
 from sweetbay import storage
 from sweetbay.columns import spec
 from sweetbay.compute.kernel import Array
+from sweetbay.encoder.identity import Identity
 from sweetbay.model import blend_file
 from sweetbay.model.combinations import Combinations
 from sweetbay.model.counts import Snapshot
@@ -61,6 +62,7 @@ def load(path: storage.FilePath) -> Model:
         settings, schema = Settings(**facts["settings"]), spec.from_json(facts["columns"])
         settings = settings._replace(columns=spec.from_json(settings.columns))
         settings = settings._replace(label_columns=tuple(settings.label_columns))
+        settings = settings._replace(encoder=Identity.from_json(settings.encoder))
         combinations = Combinations.from_json(facts["combinations"])
         wish = settings.combinations
         settings = settings._replace(combinations=wish if isinstance(wish, bool) else combinations)

@@ -67,16 +67,6 @@ def test_held_out_rows_are_scored_as_if_never_learned():
     without, scaling = learned(VECTORS[10:], targets.part(slice(10, 60)), 3)
     held_out, some = HeldOut(targets.part(slice(0, 10)), np.ones(10, int), np.zeros(10, bool)), {"v": VECTORS[:10]}
     assert np.array_equal(view.scores(some, scaling, held_out).table, without.scores(some, scaling).table)
-    assert np.array_equal(view.nearness(some, scaling, held_out), without.nearness(some, scaling))
-
-
-def test_nearness_is_minus_the_distance_from_each_mean():
-    view, scaling = learned(VECTORS, Targets.single(LABELS), 4)
-    asked = np.vstack([ASKED * 100, np.full((1, 7), np.nan, np.float32)])
-    known, standard = in_standard_units(VECTORS, asked)
-    means = np.array([*(known[c == LABELS].mean(0) for c in range(3)), np.full(7, np.nan)])
-    expected = -np.sqrt(np.square(standard[:, None] - means).mean(2))
-    assert view.nearness({"v": asked}, scaling) == pytest.approx(expected, nan_ok=True)
 
 
 def test_sums_are_exact_with_the_largest_numbers_and_weights():

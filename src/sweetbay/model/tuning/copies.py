@@ -4,7 +4,7 @@ A copy must be held out with its original, or the model is judged on rows that i
 chance will come again, so it is rightly judged with its repeats still in the counts.
 
 - A text of several words does not repeat by chance. Rows that share one, or a near-copy of one, are a group. The
-  exception is a column of stock phrases.
+  exception is a column of stock phrases. A vector is taken for the text or picture that it stands for.
 - Other rows are copies if their cells are too rare to have met again by chance.
 - If nearly every row occurs a multiple of n times, the data was joined to itself, and each n repeats are one row.
 """
@@ -19,6 +19,7 @@ from sweetbay.compute.kernel import Array, at, kernel
 from sweetbay.model import cells as cell_forms
 from sweetbay.model.cells import Cells, Coded
 from sweetbay.model.counts import Batch
+from sweetbay.model.schema import without_encoded
 from sweetbay.model.targets import Targets
 from sweetbay.model.tuning.near_copies import near_copies, scanned
 from sweetbay.model.tuning.row_hashes import cell_hashes, row_hashes
@@ -41,12 +42,16 @@ class Copies(NamedTuple):
 
 def find_copies(batch: Batch, hashes: Array, repeats: Array, stop_list: StopList) -> Copies:
     """`batch` has each distinct row and label once, in order of `hashes`, and `repeats` says how often each occurs."""
-    items = np.arange(len(hashes))
+    items, batch = np.arange(len(hashes)), batch._replace(cells=without_encoded(batch.cells))
     same_cells = np.maximum.accumulate(items * np.append(True, hashes[1:] != hashes[:-1]))
     by_text, links = np.zeros(len(items), bool), [np.zeros((0, 2), np.int64)]
     for name, of_column in batch.fingerprints.items():
         own, groups = _own_texts(batch.cells[name], of_column, repeats, stop_list)
         by_text |= own
+        links.append(np.column_stack([items, groups])[own])
+    for of_column in map(cell_hashes, filter(cell_forms.are_vectors, batch.cells.values())):
+        groups = _first_equal(of_column)
+        by_text |= (own := (of_column != 0) & ~_will_come_again(groups, repeats))
         links.append(np.column_stack([items, groups])[own])
     times, has_few_values = _common_factor(repeats), _has_few_values(same_cells, repeats)
     by_chance = ~by_text

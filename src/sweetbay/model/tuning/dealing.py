@@ -92,7 +92,7 @@ def _shuffled(sample: Sample) -> Array:
     """A hash of each row in which numbers go by rank and constant columns not at all, so neither changes the folds."""
     cells = sample.batch.cells
     ranked = {
-        name: _ranks(column) if isinstance(column, np.ndarray) else column
+        name: _ranks(column) if isinstance(column, np.ndarray) and column.ndim == 1 else column
         for name, column in cells.items()
         if not isinstance(column, Coded) or _varies(text_digests(column.values))
     }

@@ -53,7 +53,7 @@ class Sample(NamedTuple):
     def _bounded(self) -> "Sample":
         """Without repeats, and under a ceiling that is low enough for every limit."""
         cells, classes, (_, labels, weights), fingerprints, _ = self.batch
-        most = min(MOST_ROWS, max(_MOST_CELLS // max(len(cells), 1), _LEAST_ROWS))
+        most = min(MOST_ROWS, max(_MOST_CELLS // max(sum(map(cell_forms.cost, cells.values())), 1), _LEAST_ROWS))
         ordered = np.sort(self.hashes)
         distinct = ordered[_changes(ordered)]
         ceiling = min(self.ceiling, int(distinct[most]) - 1) if len(distinct) > most else self.ceiling

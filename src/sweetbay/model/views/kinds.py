@@ -17,6 +17,7 @@ from sweetbay.model.views.joint import JointView
 from sweetbay.model.views.label_text import LabelTextView
 from sweetbay.model.views.number import NumberView
 from sweetbay.model.views.text import PAIRS, PHRASES, PIECES, WORDS, TextView
+from sweetbay.model.views.vector import LabelVectorView, VectorView
 from sweetbay.model.views.view import View
 from sweetbay.model.views.words_among_figures import WordsView
 from sweetbay.text.tokens import StopList
@@ -30,8 +31,12 @@ _TABLES = {
 
 
 def new_view(name: str, columns: spec.Schema, classes: int, stop_list: StopList, several_labels: bool) -> View:
-    """`name` is that of a column, or of the words among its figures."""
-    view: Any
+    """`name` is that of a column, or of the words among its figures, or of its texts' vectors."""
+    view: Any = LabelVectorView if several_labels else VectorView
+    if name in columns and columns[name].kind == spec.VECTOR:
+        return view(name, classes, columns[name].length)
+    if name not in columns and name.endswith(schema.ENCODED) and name.removesuffix(schema.ENCODED) in columns:
+        return view(name, classes)
     if name not in columns and columns[name.removesuffix(schema.WORDS)].is_figure:
         view = WordsView
     elif columns[name].broad == spec.CATEGORY:

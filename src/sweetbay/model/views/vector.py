@@ -95,15 +95,6 @@ class VectorView(View):
             summed = fitted._replace(linear=fitted.linear.weighed(weights))
             self._scores(columns, summed, scaling.classes, 1).add_evidence(np.ones(1), evidence, has_evidence)
 
-    def nearness(self, columns: Columns, scaling: Scaling, held_out: HeldOut = NOTHING_HELD_OUT) -> Array:
-        """(rows, classes): minus each vector's distance from each class's mean, in units of the vectors' own spread.
-
-        It is NaN where the row or the class has no vector. The plain distance tells off-topic texts at least as well as
-        Mahalanobis's does, and needs no solve.
-        """
-        vectors, cloud = self._vectors(columns), self._cloud(self._bands_without(columns, held_out), scaling)
-        return np.full((len(vectors), scaling.classes), np.nan) if cloud is None else -cloud.distances(vectors)
-
     def explain(
         self, columns: Columns, written: Mapping[str, list[str]], scaling: Scaling, weights: Array, pairs: Array
     ) -> list[list[Contribution]]:

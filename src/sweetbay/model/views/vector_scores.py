@@ -64,13 +64,6 @@ class Cloud(NamedTuple):
         _standardise(vectors, self.centre, self.deviation, _REACH * np.sqrt(len(self.centre)), found)
         return found
 
-    def distances(self, vectors: Array) -> Array:
-        """(rows, classes): from each class's mean, in radii. A radius is about a learned vector's from the centre."""
-        standard = (vectors - self.centre) / self.deviation
-        squares = np.square(standard).sum(1, keepdims=True) + np.square(self.means).sum(1)
-        squares = np.maximum(squares - 2 * matrices.dots(standard, self.means), 0)
-        return np.where(self.rows > 0, np.sqrt(squares / len(self.centre)), np.nan)
-
     def reliability(self) -> Array:
         """(classes, 1): the share of each mean that is taken to be no noise."""
         return (self.rows / (self.rows + 1))[:, None]
