@@ -8,7 +8,7 @@ import click
 
 from sweetbay.cli import estimates, reading
 from sweetbay.cli.inspecting import describe, in_words
-from sweetbay.cli.output import counted, say, show
+from sweetbay.cli.output import counted, first_of, say, show
 
 
 @click.command()
@@ -29,6 +29,7 @@ def train(
     cluster: str | None,
     priors: str | None,
     no_combinations: bool,
+    encoder: str | None,
     **options: Any,
 ) -> None:
     """Learn a model from labelled rows, and say how good it is.
@@ -36,6 +37,7 @@ def train(
     DATA is CSV, TSV or JSON Lines (also compressed), Parquet, a workbook, fastText lines, a folder of parts, or a
     folder with a subfolder of texts for each class.
     """
+    from sweetbay.encoder.identity import identify
     from sweetbay.model import model_file
     from sweetbay.model.model import Model
     from sweetbay.model.settling import Examples, Repeatable
@@ -44,7 +46,7 @@ def train(
     reading.check_target(output, *data)
     reader = reading.open_data(data, labelled=True, **options)
     settings = reading.settings_for(reader, priors, no_combinations)._replace(max_terms=max_terms or MAX_TERMS)
-    model = Model(settings, reader.schema)
+    model = Model(settings._replace(encoder=identify(encoder)), reader.schema)
 
     def read() -> Iterator[Examples]:
         for rows in reading.with_progress(reader, "Counting"):
@@ -61,12 +63,12 @@ def train(
     model.notes = reader.roles.notes
     reading.say_what_was_read(reader)
     facts = describe(model)
-    say(f"Columns: {_some([f'{name} ({kind})' for name, kind in facts['columns'].items()], 40)}.")
+    say(f"Columns: {first_of([f'{name} ({kind})' for name, kind in facts['columns'].items()], 40)}.")
     if facts["combinations"]:
-        say(f"Counted together: {_some(list(map(in_words, facts['combinations'])), 3, '; ')}.")
+        say(f"Counted together: {first_of(list(map(in_words, facts['combinations'])), 3, '; ')}.")
     sizes = sorted(facts["classes"].items(), key=lambda pair: -pair[1])
     nouns = ("label", "labels") if model.several_labels else ("class", "classes")
-    say(f"{counted(len(sizes), *nouns)}: {_some([f'{label} ({rows:,})' for label, rows in sizes], 20)}.")
+    say(f"{counted(len(sizes), *nouns)}: {first_of([f'{label} ({rows:,})' for label, rows in sizes], 20)}.")
     if len(model.counts.classes) < 2:
         raise ValueError(f"Every row has the same label in {reader.roles.label!r}, so there is nothing to learn.")
     if not model.counts.views:
@@ -82,7 +84,3 @@ def train(
     say(f"Saved {output}.")
     about_data = {"rows": reader.rows, "skipped": reader.unlabelled, "encoding": reader.sources[0].encoding}
     show(as_json, facts | estimated | about_data, lambda: "\n".join(in_lines))
-
-
-def _some(items: list[str], most: int, between: str = ", ") -> str:
-    return between.join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")

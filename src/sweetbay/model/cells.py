@@ -15,6 +15,7 @@ from sweetbay.compute.kernel import Array
 from sweetbay.text.spans import Texts
 
 HOURS_IN_A_WEEK = 7 * 24
+_NUMBERS_FOR_A_CELL, _NUMBERS_SHOWN = 16, 3
 _FEW_VALUES = 64  # Looking so many up costs less than finding those that are used.
 _TICKS_IN_A_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
@@ -26,7 +27,9 @@ class Coded(NamedTuple):
     codes: Array
 
 
-Cells = Any  # `Texts` for text, `Coded` for categories, floats with NaN for numbers and for hours of the week.
+# `Texts` for text, `Coded` for categories, floats with NaN for numbers and for hours of the week, and a row of floats
+# for each vector, all NaN for a missing one.
+Cells = Any
 
 
 def name_order(name: str) -> tuple[str, str]:
@@ -85,6 +88,29 @@ def no_categories(rows: int) -> Coded:
     return Coded(Texts.of([]), np.full(rows, MISSING, np.int32))
 
 
+def are_vectors(cells: Cells) -> bool:
+    return isinstance(cells, np.ndarray) and cells.ndim == 2
+
+
+def show_themselves(cells: Cells) -> bool:
+    """Whether an explanation can word them from this form. It takes others as the user wrote them."""
+    return isinstance(cells, Texts) or are_vectors(cells)
+
+
+def shown(cells: Cells) -> list[str]:
+    """Texts whole, and vectors by their first numbers."""
+    if isinstance(cells, Texts):
+        return cells.tolist()
+    rest = ", ..." if cells.shape[1] > _NUMBERS_SHOWN else ""
+    starts = (", ".join(f"{number:.3g}" for number in vector) for vector in cells[:, :_NUMBERS_SHOWN].tolist())
+    return ["" if start.startswith("nan") else f"[{start}{rest}]" for start in starts]
+
+
+def cost(cells: Cells) -> int:
+    """For how many ordinary cells one of these counts, where their number is limited."""
+    return -(-cells.shape[1] // _NUMBERS_FOR_A_CELL) if are_vectors(cells) else 1
+
+
 def part(cells: Cells, rows: slice) -> Cells:
     if isinstance(cells, Coded):
         few_values = cells.values.size <= rows.stop - rows.start
@@ -97,7 +123,7 @@ def take(cells: Cells, rows: Any) -> Cells:
     if isinstance(cells, Coded):
         used, codes = np.unique(np.append(cells.codes[rows], MISSING), return_inverse=True)
         return Coded(cells.values.take(used[1:]), (codes[:-1] - 1).astype(np.int32))
-    return cells.take(rows)
+    return cells.take(rows) if isinstance(cells, Texts) else cells.take(rows, axis=0)
 
 
 def pick(cells: Cells, rows: Array) -> Cells:

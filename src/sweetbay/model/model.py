@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from sweetbay.columns.label_sets import LabelSets, as_label_sets
+from sweetbay.columns.label_sets import LabelSets, as_label_sets, check_one_label
 from sweetbay.columns.labels import encode_labels
 from sweetbay.columns.spec import EMPTY, Schema, check_agreement
 from sweetbay.columns.tables import Table, as_table
 from sweetbay.compute.interrupts import uninterrupted
 from sweetbay.compute.kernel import Array
 from sweetbay.compute.locks import ReadWriteLock
+from sweetbay.encoder.identity import Identity, check_same
 from sweetbay.model import cells as cell_forms
 from sweetbay.model import priors, schema
 from sweetbay.model.all_rows import as_targets, with_all_rows
@@ -47,7 +48,8 @@ class Settings(NamedTuple):
     weight_unit: float | None = None  # See `targets.weight_unit`. The first rows settle it.
     combinations: bool | Combinations = True  # Whether `fit` looks for some, or else those to count.
     several_labels: bool = False  # Whether a row has a list of labels. Such a model has no priors or combinations.
-    label_matrix: bool = False  # Whether those came as an indicator matrix, whose columns must then all stay.
+    label_columns: tuple[Any, ...] = ()  # If those came as a matrix: its labels, in its order. They must then all stay.
+    encoder: Identity | None = None  # It gives each text a vector, which counts beside the text's words.
 
 
 class Model:
@@ -86,6 +88,11 @@ class Model:
         """The user's labels, sorted."""
         return self.counts.classes[self.counts.of_labels]
 
+    def column_order(self) -> Array:
+        """Positions among `classes`: those of a matrix's labels in its order, and then any others."""
+        given = {label: column for column, label in enumerate(self.settings.label_columns)}
+        return np.argsort([given.get(label, len(given)) for label in self.classes.tolist()], kind="stable")
+
     def fit(self, batches: Iterable[Examples]) -> tuple[Sample, FoldScores | LabelFolds]:
         """Learn each batch, then tune. Return the sample and the held-out scores that the blend was fitted on.
 
@@ -123,7 +130,7 @@ class Model:
     def settle(self, batches: Iterable[Examples]) -> Iterator[Examples]:
         """Settle the schema on the first batches, which are drawn at once. Then give all that have rows, converted."""
         stream = Stream(batches, self.settings.columns, self._settled)
-        schema.check_useful(stream.schema)
+        schema.check_useful(stream.schema, self.settings.encoder)
         self.named, self.settings = stream.named, self.settings._replace(weight_unit=stream.weight_unit)
 
         def keep_schema() -> None:
@@ -158,7 +165,7 @@ class Model:
             by_label = priors.by_label(self.settings.priors, self.counts.classes)
             with uninterrupted():
                 classes, self._predictor = len(self.counts.classes), None
-                self.counts.subtract(snapshot, keep_classes=self.settings.label_matrix)
+                self.counts.subtract(snapshot, keep_classes=bool(self.settings.label_columns))
                 if len(self.counts.classes) < classes:  # A list of priors would no longer fit.
                     self.settings = self.settings._replace(priors=by_label)
 
@@ -226,6 +233,7 @@ class Model:
             raise ValueError("One model gives a row several labels and the other one, so their counts do not add up.")
         if self.settings.stop_words != other.settings.stop_words:
             raise ValueError("The two models have different stop words, so their counts do not add up.")
+        check_same(self.settings.encoder, other.settings.encoder)
         units = self.settings.weight_unit, other.settings.weight_unit
         if units[0] != units[1]:
             raise ValueError(
@@ -265,7 +273,7 @@ class Model:
 
     def renamed(self, columns: Mapping[str, str], classes: Array) -> "Model":
         """A copy with other spellings for some columns, and for each class."""
-        names = {old + end: new + end for old, new in columns.items() for end in ("", schema.WORDS)}
+        names = {old + end: new + end for old, new in columns.items() for end in ("", schema.WORDS, schema.ENCODED)}
 
         def respelled(by_name: dict[str, Any]) -> dict[str, Any]:
             return {names.get(name, name): value for name, value in by_name.items()}
@@ -325,7 +333,8 @@ class Model:
 
     def read(self, table: Table, specs: Schema) -> dict[str, Cells]:
         """The cells of the columns that count."""
-        return schema.read(schema.match(table, specs, self.named), table.rows, specs, self.counts.views)
+        cells = schema.read(schema.match(table, specs, self.named), table.rows, specs, self.counts.views)
+        return schema.with_encoded(cells, self.settings.encoder)
 
     def read_to_predict(self, table: Table, unread: Unread | None = None) -> tuple[dict[str, Cells], int]:
         """The cells, and the number of rows. Cells that cannot be read are added to `unread`, or else warned of."""
@@ -346,14 +355,14 @@ class Model:
 
     def _checked(self, examples: Examples, classes: Array | None = None) -> tuple[Batch, "_Changes"]:
         """Everything that may refuse the rows. It changes nothing."""
-        table, label_matrix = as_table(examples.X), self.settings.label_matrix
+        table, label_columns = as_table(examples.X), self.settings.label_columns
         if self.several_labels and not len(self.counts.classes):
             examples = examples._replace(y=as_label_sets(examples.y))
-            label_matrix = examples.y.from_matrix
+            label_columns = examples.y.columns
         if not self.counts.schema:
             table = table.converted()
         specs = self._schema_with(table)
-        schema.check_useful(specs)
+        schema.check_useful(specs, self.settings.encoder)
         unit = self.settings.weight_unit or weight_unit(checked_weights(examples.weights, table.rows))
         batch = self._batch(examples._replace(X=table), specs, unit)
         known = self.counts.classes_with(batch.classes)
@@ -363,13 +372,13 @@ class Model:
             )
         priors.check_priors(self.settings.priors, known)
         self.counts.check_room(batch.targets.weights)
-        return batch, _Changes(specs, known, self.named if self.counts.schema else table.named, unit, label_matrix)
+        return batch, _Changes(specs, known, self.named if self.counts.schema else table.named, unit, label_columns)
 
     def _add(self, batch: Batch, changes: "_Changes") -> Batch:
         self.named, self._predictor = changes.named, None
         is_new = not len(self.counts.classes)
         if is_new:
-            self.settings = self.settings._replace(weight_unit=changes.weight_unit, label_matrix=changes.label_matrix)
+            self.settings = self.settings._replace(weight_unit=changes.weight_unit, label_columns=changes.label_columns)
         self.counts.admit(changes.schema, changes.classes, batch.cells)
         if is_new and isinstance(self.settings.combinations, Combinations):
             self.counts.combine(self.settings.combinations)
@@ -407,6 +416,7 @@ class Model:
     def _targets(self, y: Any) -> tuple[Array, Targets]:
         """The classes of some rows, and each row's among them."""
         if not self.several_labels:
+            check_one_label(y)
             classes, labels = encode_labels(y)
             if classes.dtype.kind == "U" and "" in classes[:1] and "" not in self.classes[:1].tolist():
                 raise ValueError(
@@ -414,9 +424,7 @@ class Model:
                     "or pass them to fit as unlabelled=."
                 )
             return classes, Targets.single(labels)
-        sets = as_label_sets(y)
-        if sets.from_matrix and self.settings.label_matrix and len(sets.classes) != len(self.classes):
-            raise ValueError(f"y has {len(sets.classes)} columns, and the model has {len(self.classes)} labels.")
+        sets = as_label_sets(y).under(self.classes[self.column_order()].tolist())
         has_no_type = not len(sets.classes) and len(self.classes)
         return with_all_rows(self.classes[:0] if has_no_type else sets.classes), as_targets(sets)
 
@@ -441,4 +449,4 @@ class _Changes(NamedTuple):
     classes: Array
     named: bool
     weight_unit: float
-    label_matrix: bool
+    label_columns: tuple[Any, ...]
