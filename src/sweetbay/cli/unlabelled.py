@@ -24,11 +24,11 @@ class UnlabelledRows:
     """Keeps a sample of them while the labelled rows are counted, and then learns from all."""
 
     def __init__(self, reader: "Reader", model: "Model") -> None:
-        from sweetbay.model.unlabelled.learning import check_one_label
+        from sweetbay.model.unlabelled.learning import refuse_several_labels
         from sweetbay.model.unlabelled.pool import Pool
 
         if reader.keeps_unlabelled:
-            check_one_label(model)
+            refuse_several_labels(model)
         self._reader, self._model, self._pool, self._is_sampled = reader, model, Pool(), False
 
     def sampled_from(self, batches: Iterator["FileRows"]) -> Iterator["FileRows"]:

@@ -13,7 +13,7 @@ from sweetbay.columns.spec import PHRASES
 from sweetbay.columns.tables import as_table, joined
 from sweetbay.compute.kernel import GOLDEN, Array
 from sweetbay.model import cells as cell_forms
-from sweetbay.model.cells import Cells, Coded
+from sweetbay.model.cells import Cells
 from sweetbay.model.model import Model
 from sweetbay.model.predictor import Predictor
 from sweetbay.model.tuning.copies import connected
@@ -149,7 +149,7 @@ def _hashes(cells: dict[str, Cells], rows: int) -> Array:
             keys = resemblance.features(words, 0).keys
             of_cells, features, owners = fingerprints(words), keys >> _HALF, keys.astype(np.uint32).astype(np.intp)
         else:
-            of_cells = cell_hashes(column if isinstance(column, Coded) or column.ndim == 1 else column.sum(1, float))
+            of_cells = cell_hashes(column.sum(1, float) if cell_forms.are_vectors(column) else column)
             features, owners = of_cells[of_cells != 0], np.flatnonzero(of_cells)
         whole = _mixed(whole) + of_cells
         features = _mixed(_mixed(features) + np.uint64(number))

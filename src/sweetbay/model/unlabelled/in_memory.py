@@ -10,7 +10,7 @@ from sweetbay.model import schema
 from sweetbay.model.model import Model
 from sweetbay.model.settling import Examples, settle
 from sweetbay.model.tuning.fold_scores import FoldScores
-from sweetbay.model.unlabelled.learning import Outcome, check_one_label, learn_unlabelled
+from sweetbay.model.unlabelled.learning import Outcome, learn_unlabelled, refuse_several_labels
 from sweetbay.model.unlabelled.pool import MOST_ROWS, Pool
 from sweetbay.model.unread import Unread
 
@@ -20,7 +20,7 @@ def fit_with_unlabelled(model: Model, examples: Examples, unlabelled: Any) -> Ou
 
     The columns' kinds are inferred from both sorts of row. From keywords alone, a text would pass for a category.
     """
-    check_one_label(model)
+    refuse_several_labels(model)
     table, pool, given = as_table(examples.X).converted(), Pool(), model.settings.columns
     try:
         others = _under_names_of(table, as_table(unlabelled), schema.given_for(given, table))

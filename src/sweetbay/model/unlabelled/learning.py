@@ -42,7 +42,7 @@ class Outcome(NamedTuple):
     were_chosen: bool  # Whether the labelled rows seem picked, and not drawn at random.
 
 
-def check_one_label(model: Model) -> None:
+def refuse_several_labels(model: Model) -> None:
     if model.several_labels:
         raise ValueError(
             "Unlabelled rows cannot be learned from where a row has several labels. Train on the labelled rows alone."
