@@ -32,12 +32,16 @@ def of(model: "Model", sample: "Sample", held_out: "FoldScores | LabelFolds") ->
     ]
     if rare:
         lines.append(f"To sort rows by it: sweetbay predict MODEL DATA --probability-of {rare[0]['label']!r}")
-    lines += [
-        f"Held-out accuracy: {result.accuracy:.1%} ± {result.margin:.1%} (on {counted(result.rows, 'row')})",
-        f"Always guessing the commonest class: {result.baseline:.1%}",
-    ]
+    lines += accuracy_lines(result.accuracy, result.margin, result.baseline, result.rows)
     figures = {name: getattr(result, name) for name in ("accuracy", "margin", "baseline", "giveaways")}
     return figures | {"held_out_rows": result.rows, "rare_classes": rare}, lines
+
+
+def accuracy_lines(accuracy: float, margin: float, baseline: float, rows: int) -> list[str]:
+    return [
+        f"Held-out accuracy: {accuracy:.1%} ± {margin:.1%} (on {counted(rows, 'row')})",
+        f"Always guessing the commonest class: {baseline:.1%}",
+    ]
 
 
 def _of_several_labels(model: "Model", held_out: "LabelFolds") -> tuple[dict[str, Any], list[str]]:

@@ -118,6 +118,8 @@ def inspect(model_path: Path, top: int, as_json: bool) -> None:
 
     def text() -> str:
         tuning = f"tuned on {facts['tuned_on']:,}" if facts["tuned_on"] else "not tuned"
+        if facts["unlabelled"]:
+            tuning += f", with {counted(facts['unlabelled'], 'unlabelled row')}"
         classes = [(label, f"{rows:,}", ", ".join(features[label])) for label, rows in facts["classes"].items()]
         return "\n\n".join(
             [
@@ -148,9 +150,11 @@ def _combinations(combinations: list[tuple[str, ...]], most: int) -> list[str]:
 
 def describe(model: "Model") -> dict[str, Any]:
     from sweetbay.columns.spec import shown
+    from sweetbay.model.unlabelled.correction import unlabelled_rows
 
     return {
         "rows": model.counts.row_count,
+        "unlabelled": unlabelled_rows(model.counts),
         "tuned_on": model.blend.rows,
         "pruned": model.counts.pruned,
         "label": model.notes.get("label"),

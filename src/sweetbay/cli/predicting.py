@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sweetbay.cli import reading, reasons, standard_input
+from sweetbay.cli import least_sure, reading, reasons, standard_input
 from sweetbay.cli.answers import Answerer, position_of
 from sweetbay.cli.output import counted, first_of, say
 
@@ -37,6 +37,7 @@ _SCORES_AT_ONCE = 1 << 23
 @click.option("--familiarity", is_flag=True, help="Add a column: under 0.05, a row is unlike those learned.")
 @click.option("--probability-of", metavar="LABEL", multiple=True, help="Add a column to sort by. Repeatable.")
 @reasons.option
+@least_sure.option
 @reading.file_options
 def predict(
     model_path: Path,
@@ -48,6 +49,7 @@ def predict(
     familiarity: bool,
     probability_of: tuple[str, ...],
     reason_count: int | None,
+    to_label: int | None,
     **options: Any,
 ) -> None:
     """Label each row of DATA, or each line of standard input.
@@ -82,6 +84,11 @@ def predict(
         headings = {name: heading for source in reader.sources[::-1] for name, heading in source.headings.items()}
     else:
         reader, batches = standard_input.open_lines(model, options)
+    if to_label:
+        least_sure.write(model, batches, to_label, output, headings)
+        if reader:
+            reading.say_remarks(reader)
+        return
     takes_lists = output.suffix.lower() in (".jsonl", ".parquet") if output else bool(reader and not data)
     separator = None if takes_lists else separator_of(model.notes)
     answerer = Answerer(

@@ -24,6 +24,7 @@ from sweetbay.model import explaining, model_file, trust
 from sweetbay.model.combinations import carried_by, given_with
 from sweetbay.model.model import Model, Settings
 from sweetbay.model.settling import Examples, Repeatable
+from sweetbay.model.unlabelled.in_memory import fit_with_unlabelled
 from sweetbay.model.views.pruning import MAX_TERMS
 from sweetbay.storage import FilePath
 
@@ -111,10 +112,16 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return np.array(list(self._model.counts.schema), object)
 
     @learns
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Count these rows, and tune on them. Only the ratios between weights matter."""
-        model = self._new_model()
-        model.fit([Examples(as_table(X), self._labels(y), sample_weight)])
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, unlabelled: Any = None) -> Self:
+        """Count these rows, and tune on them. Only the ratios between weights matter.
+
+        unlabelled: more rows like those of X, without labels. X may then be the classes' names or keywords alone.
+        """
+        model, examples = self._new_model(), Examples(as_table(X), self._labels(y), sample_weight)
+        if unlabelled is None:
+            model.fit([examples])
+        else:
+            fit_with_unlabelled(model, examples, unlabelled)
         self._model = model
         return self
 

@@ -76,12 +76,13 @@ def top_features(model: Model, count: int) -> dict[Any, list[str]]:
     with model.lock:
         counts = model.counts
         scaling = Scaling.of(counts.rows, counts.weights)
+        alone = len({view.inputs for view in counts.views.values()}) == 1
         for name, view in counts.views.items():
-            trust, caption = view.trust(model.blend.best.weights_of(name, counts)), view.caption(len(counts.views) == 1)
+            trust, caption = view.trust(model.blend.best.weights_of(name, counts)), view.caption(alone)
             for label, strength, wording in view.features(count, scaling) if trust else ():
                 ranked[label].append((-strength * trust, caption + wording))
         classes = list(enumerate(counts.classes.tolist()))[counts.of_labels]
-    return {label: [wording for _, wording in sorted(ranked[c])[:count]] for c, label in classes}
+    return {label: list(dict.fromkeys(wording for _, wording in sorted(ranked[c])))[:count] for c, label in classes}
 
 
 def _positions(model: Model, labels: list[Any]) -> Array:

@@ -37,6 +37,7 @@ from sweetbay.model.tuning.sample import Sample, Sampler
 from sweetbay.model.tuning.search import search
 from sweetbay.model.unread import Unread
 from sweetbay.model.views.pruning import MAX_TERMS
+from sweetbay.model.views.soft import SOFT
 from sweetbay.text.tokens import StopList
 
 
@@ -273,7 +274,8 @@ class Model:
 
     def renamed(self, columns: Mapping[str, str], classes: Array) -> "Model":
         """A copy with other spellings for some columns, and for each class."""
-        names = {old + end: new + end for old, new in columns.items() for end in ("", schema.WORDS, schema.ENCODED)}
+        ends = "", schema.WORDS, schema.ENCODED, SOFT
+        names = {old + end: new + end for old, new in columns.items() for end in ends}
 
         def respelled(by_name: dict[str, Any]) -> dict[str, Any]:
             return {names.get(name, name): value for name, value in by_name.items()}

@@ -16,6 +16,7 @@ from sweetbay.model.head.sigmoid import Sigmoid
 from sweetbay.model.head.softmax import Softmax
 from sweetbay.model.priors import log_prior
 from sweetbay.model.tuning.blend import Blend
+from sweetbay.model.unlabelled.correction import with_unlabelled
 from sweetbay.model.views.panel import Panel
 from sweetbay.model.views.rarity import Rarity
 from sweetbay.model.views.scaling import Scaling
@@ -34,7 +35,7 @@ class Predictor:
         if not counts.rows.any():
             raise ValueError("The model has no rows, or has forgotten every one, so it cannot predict.")
         blend = blend.for_classes(counts.classes)
-        parameters = blend.for_counts(counts)
+        parameters = with_unlabelled(blend.for_counts(counts), counts)
         if counts.several_labels:
             self.scaling = Scaling.of(counts.rows, counts.weights)
             self.head: Softmax = Sigmoid.of(self.scaling, parameters.offsets)

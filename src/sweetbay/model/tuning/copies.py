@@ -60,7 +60,7 @@ def find_copies(batch: Batch, hashes: Array, repeats: Array, stop_list: StopList
         is_likely = _BENEFIT_OF_DOUBT * _expected_repeats(batch, repeats) >= row_repeats - 1
         by_chance &= is_likely | _is_common(row_repeats, repeats.sum())
     links.append(np.column_stack([items, same_cells])[~by_chance])
-    return Copies(_connected(np.concatenate(links), len(items)), by_chance, by_text, 1 if has_few_values else times)
+    return Copies(connected(np.concatenate(links), len(items)), by_chance, by_text, 1 if has_few_values else times)
 
 
 def first_copies(cells: Mapping[str, Cells], labels: Array) -> Array:
@@ -94,7 +94,7 @@ def _own_texts(texts: Texts, hashes: Array, repeats: Array, stop_list: StopList)
     same = _first_equal(hashes)
     distinct = np.flatnonzero(same == np.arange(len(same)))
     pairs, is_long = near_copies(texts.take(distinct), stop_list)
-    similar = _connected(distinct[pairs], len(same))[same]
+    similar = connected(distinct[pairs], len(same))[same]
     # Texts from one template are no copies of each other, though the same text twice still is.
     groups = np.where(_will_come_again(similar, repeats), same, similar)
     return is_long[distinct.searchsorted(same)] & ~_will_come_again(same, repeats), groups
@@ -156,7 +156,7 @@ def _first_equal(values: Array) -> Array:
     return firsts[codes]
 
 
-def _connected(links: Array, items: int) -> Array:
+def connected(links: Array, items: int) -> Array:
     """For each item, the first one that a chain of links leads to."""
     parents = np.arange(items)
     _unite(np.ascontiguousarray(links), parents)

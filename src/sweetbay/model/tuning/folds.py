@@ -41,6 +41,8 @@ def weight_slots(counts: Counts) -> dict[str, Array]:
     shared: dict[tuple[str, int], Array] = {}  # By kind of column and number of scores.
     used = 0
     for name, view in counts.views_in_order().items():
+        if not view.is_tuned:
+            continue
         kind = counts.schema[view.column].kind, len(view.plain_weights)
         shares = (view.penalty_group.pooled and pooled_weights > _MOST_OWN_WEIGHTS) or used > 2 * _MOST_OWN_WEIGHTS
         if shares and kind in shared and name not in counts.joint_views:

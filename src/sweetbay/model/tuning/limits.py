@@ -34,13 +34,7 @@ def with_limits(counts: Counts, held_out: FoldScores | LabelFolds, tuned: Blend,
     head = Softmax(log_prior(priors, counts.classes, counts.weights), tuned.best.offsets)
     weights = tuned.best.flat(counts)
     p = head.of_candidates(held_out.evidence(weights), held_out.has_evidence, held_out.candidates, held_out.stands_for)
-    # The rows count as if their classes came in the mix of the priors.
-    importance = held_out.importance * (np.exp(head.log_prior) / np.maximum(counts.weights, 1))[held_out.labels]
-    importance *= held_out.importance.sum() / max(importance.sum(), 1e-300)
-    is_own = np.arange(p.shape[1]) == 0
-    curves = PrecisionCurves.of(
-        *np.broadcast_arrays(held_out.candidates, p, is_own, importance[:, None] * held_out.stands_for)
-    )
+    curves = curves_of(counts, held_out, p, head.log_prior)
     if all(view.likeness is None for view in counts.views.values()):
         return tuned._replace(curves=curves)
     of_winners = held_out.scores[np.arange(len(p)), p.argmax(1)]
@@ -48,6 +42,16 @@ def with_limits(counts: Counts, held_out: FoldScores | LabelFolds, tuned: Blend,
     winners = _Winners(of_winners, p.max(1), held_out.coverage)
     text_decides = _text_decides(counts, held_out.scores[:: len(p) // 1000 + 1, 1], weights)
     return tuned._replace(curves=curves, yardstick=_yardstick(counts, held_out, winners, text_decides))
+
+
+def curves_of(counts: Counts, held_out: FoldScores, p: Array, prior: Array) -> PrecisionCurves:
+    """From the probabilities of the rows' candidates. The rows count as if they came in the mix of the log `prior`."""
+    importance = held_out.importance * (np.exp(prior) / np.maximum(counts.weights, 1))[held_out.labels]
+    importance *= held_out.importance.sum() / max(importance.sum(), 1e-300)
+    is_own = np.arange(p.shape[1]) == 0
+    return PrecisionCurves.of(
+        *np.broadcast_arrays(held_out.candidates, p, is_own, importance[:, None] * held_out.stands_for)
+    )
 
 
 def _of_several_labels(counts: Counts, held_out: LabelFolds, tuned: Blend) -> Blend:

@@ -16,6 +16,7 @@ from sweetbay.model.views.grids import GridsView
 from sweetbay.model.views.joint import JointView
 from sweetbay.model.views.label_text import LabelTextView
 from sweetbay.model.views.number import NumberView
+from sweetbay.model.views.soft import SOFT, soft_view
 from sweetbay.model.views.text import PAIRS, PHRASES, PIECES, WORDS, TextView
 from sweetbay.model.views.vector import LabelVectorView, VectorView
 from sweetbay.model.views.view import View
@@ -31,7 +32,9 @@ _TABLES = {
 
 
 def new_view(name: str, columns: spec.Schema, classes: int, stop_list: StopList, several_labels: bool) -> View:
-    """`name` is that of a column, or of the words among its figures, or of its texts' vectors."""
+    """`name` is that of a column, or of the words among its figures, its texts' vectors or its soft counts."""
+    if name not in columns and name.endswith(SOFT):
+        return soft_view(new_view(name.removesuffix(SOFT), columns, classes, stop_list, False), classes)
     view: Any = LabelVectorView if several_labels else VectorView
     if name in columns and columns[name].kind == spec.VECTOR:
         return view(name, classes, columns[name].length)

@@ -36,7 +36,7 @@ from sweetbay.text.postings import UNIT, Postings
 
 SCORES = 7
 SMOOTH, SHARP, PURE, VOTES, WITHOUT_IDF, ATTESTED, STRONGEST = range(SCORES)
-_SMOOTH_ALPHA, _SHARP_ALPHA, _ALPHA_WITHOUT_IDF = 0.3, 0.03, 0.1
+SMOOTH_ALPHA, _SHARP_ALPHA, _ALPHA_WITHOUT_IDF = 0.3, 0.03, 0.1
 
 _Plain = tuple[Any, ...]
 
@@ -148,7 +148,7 @@ def _score_term(term: Term, size: int, idf: float, log_having: float, is_rescale
         presence, on_average = term.presence[k], term.masses[k]
         mass = on_average / presence if is_rescaled else on_average
         inverse = 1 / (total + (mass - on_average) + 0.5) if is_rescaled else usual_inverse
-        smooth, share = presence * quick_log(1 + mass * (1 / _SMOOTH_ALPHA)), mass * inverse
+        smooth, share = presence * quick_log(1 + mass * (1 / SMOOTH_ALPHA)), mass * inverse
         purity = (squares + (mass - on_average) * (mass + on_average)) * inverse**2
         attested = purity**2 * log_having * (1 / 5)
         term.values[at(SMOOTH * size + k)] = np.rint(grain * smooth)
@@ -170,7 +170,7 @@ def _finish(totals: Totals, top_idf: float, scaling: Scaling, squares: Array, lo
     for c in range(classes):
         class_mass = max(top_idf * totals.amounts[c] - totals.log_weighted[c] / LOG_UNIT, 0.0) / UNIT
         class_mass *= scaling.to_rows[c] * scaling.to_tuned_mix[c]
-        log_totals[SMOOTH * classes + c] = math.log(class_mass / _SMOOTH_ALPHA + terms)
+        log_totals[SMOOTH * classes + c] = math.log(class_mass / SMOOTH_ALPHA + terms)
         log_totals[SHARP * classes + c] = math.log(class_mass / _SHARP_ALPHA + terms)
     for row in range(len(out.sums)):
         factor = math.sqrt(max(squares[row], 1) / max(out.squares[row], 1)) / (GRAIN * UNIT)

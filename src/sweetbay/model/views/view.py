@@ -53,6 +53,7 @@ class View(ABC):
     plain_weights: Array  # Of each score, in a model that was never tuned.
     penalty_group = CELLS
     tables: Mapping[str, TermTable] = {}  # Those that grow with the data, and may be pruned.
+    is_tuned = True  # Whether held-out labelled rows can show its worth.
     texts = 0  # How many texts it has learned.
     binning: type[Binning] | None = None  # How grids cut its column, if they can.
     # If it reads texts: how much each score says of a row's likeness to a class. The shares add up to 1.
