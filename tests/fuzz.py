@@ -3,6 +3,7 @@
 import random
 import sys
 import tempfile
+import warnings
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,11 +11,13 @@ import numpy as np
 import pyarrow as pa
 
 from sweetbay import Speller, storage
+from sweetbay.columns.spec import Spec
 from sweetbay.files.label_lists import are_label_lists
 from sweetbay.files.whole import read
 from sweetbay.files.writers import write_delimited
 from sweetbay.mail.tokens import tokens_in
-from sweetbay.model import explaining, model_file
+from sweetbay.model import explaining, model_file, trust
+from sweetbay.model.model import Model, Settings
 from sweetbay.model.settling import Examples
 from sweetbay.spelling import speller_file
 from sweetbay.text import tokens
@@ -24,7 +27,7 @@ from sweetbay.text.spans import Texts
 from sweetbay.text.vocabulary import Vocabulary
 
 STORED = Path(__file__).with_name("stored")
-ROW = {"note": "cheap pills, team lunch", "size": 2.5, "colour": "red", "day": "2024-01-01"}
+ROW = {"note": "cheap pills, team lunch", "size": 2.5, "colour": "red", "day": "2024-01-01", "look": [0.5, 0.25, 1.0]}
 rng, path = random.Random(0), Path(tempfile.mkdtemp(), "file")
 
 
@@ -53,33 +56,36 @@ def scanner():
 
 def spoil(name, kind):
     """Rewrite a stored file with one thing wrong, and a checksum that fits."""
-    with storage.loading(STORED / name, kind, 1) as (facts, arrays):
+    version = int(name.removesuffix(".safetensors").split("-")[1])
+    with storage.loading(STORED / name, kind, version) as (facts, arrays):
         key = rng.choice(sorted(arrays))
         array, way = arrays[key].copy(), rng.randrange(8)
     if way < 3 and array.size:
         array = array.astype(np.int64) if array.dtype.kind == "u" and array.itemsize < 8 else array
-        with suppress(OverflowError):
+        with suppress(OverflowError, ValueError):
             array.flat[rng.randrange(array.size)] = rng.choice([0, 1, 2, 3, 70, 255, -1, 2**31, 2**46])
     arrays[key] = [array, array, array, array[1:], array[::-1], array[None], array.astype(float), array][way]
     if way == 7:
         facts[rng.choice(sorted(facts))] = rng.choice([None, 3, "x", [], {}])
-    storage.save(path, kind, 1, facts, arrays)
+    storage.save(path, kind, version, facts, arrays)
 
 
 def classifier_file():
-    spoil("classifier-1.safetensors", "classifier")
+    spoil(f"classifier-{rng.choice([1, 2, '2-several-labels'])}.safetensors", "classifier")
     try:
         model = model_file.load(path)
     except storage.ModelFileError:
         return
     with suppress(ValueError), np.errstate(all="ignore"):
-        assert abs(model.probabilities([ROW]).sum() - 1) < 1e-9
+        p = trust.verdicts(model, [ROW]).probabilities
+        assert model.several_labels or abs(p.sum() - 1) < 1e-9
         explaining.explain(model, ROW)
-        model.learn(Examples([ROW], ["new"]))
+        model.learn(Examples([ROW], [["new"] if model.several_labels else "new"]))
+        trust.cutoffs(model, 0.9)
 
 
 def speller():
-    spoil("speller-1.safetensors", "speller")
+    spoil(f"speller-{rng.randint(1, 2)}.safetensors", "speller")
     with suppress(storage.ModelFileError):
         Speller(speller_file.load(path)).suggest(rng.choice(["strase", "x" * 48, "schon", "q"]))
     Speller.english().correct_text(soup(b" ", b"teh", b"e" * 24, b"'s", "é".encode()).decode(errors="replace"))
@@ -117,6 +123,18 @@ def label_lists():
         assert list(map(len, again)) == list(map(len, labels)), (labels, again)
 
 
+def vectors():
+    """Lists of numbers in JSON are learned, or refused in our own words."""
+    numbers = b"0.5", b"-1.25", b"3", b"1e38", b"1e999", b"1e-320", b"null", b"NaN", b'"1"', b"[0.5]", b"true"
+    kinds = [b"0.5", b"0.25", *rng.sample(numbers, rng.randrange(3))]
+    cells = [b"[%s]" % b",".join(rng.choices(kinds, k=rng.choice([2] * 9 + [0, 3]))) for _ in range(6)]
+    path.write_bytes(b"".join(b'{"look":%s}\n' % rng.choice([cell] * 9 + [b"null", b'"x"']) for cell in cells))
+    with suppress(ValueError):
+        table, model = read(path), Model(Settings({"look": Spec("vector")}))
+        model.fit([Examples(table, [0, 1] * 3)])
+        assert np.allclose(model.probabilities(table).sum(1), 1)
+
+
 def mail():
     kinds = (
         b"Content-Type: %s\n" % kind
@@ -129,8 +147,9 @@ def mail():
     )
 
 
+warnings.simplefilter("ignore", UserWarning)  # The reader's notes.
 for _ in range(int(sys.argv[1])):
-    for feed in (scanner, classifier_file, speller, lines, label_lists, mail):
+    for feed in (scanner, classifier_file, speller, lines, label_lists, vectors, mail):
         feed()
 path.unlink()
 path.parent.rmdir()

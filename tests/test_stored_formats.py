@@ -18,6 +18,28 @@ def test_classifier_1():
     assert model.forget([row], ["spam"]).class_count_.tolist() == [10, 9]
 
 
+ROW = {"note": "cheap lunch", "size": 2.5, "colour": "red", "day": "2024-01-01", "look": [0.5, 0.25, 1.0]}
+FIRST_ROW = ROW | {"note": "cheap pills"}
+
+
+def test_classifier_2():
+    """It has weights, a grid, a vector column, unlabelled rows, cut-offs and a measure of familiarity."""
+    model = load(STORED / "classifier-2.safetensors")
+    assert model.combinations_ == [("colour", "size")]
+    assert model.predict_proba([ROW])[0, 0] == pytest.approx(0.00045938, rel=1e-3)
+    assert model.familiarity([ROW]) == pytest.approx([0.02358], abs=1e-4)
+    assert model.cutoffs(0.8) == {"ham": 0.354344, "spam": 0.450166}
+    assert model.forget([FIRST_ROW], ["spam"], [1]).class_count_.tolist() == [91.5, 107.5]
+
+
+def test_classifier_2_of_several_labels():
+    model = load(STORED / "classifier-2-several-labels.safetensors")
+    assert model.classes_.tolist() == list(model.cutoffs(0.8)) == ["spam", "big"]
+    assert model.predict_proba([ROW])[0] == pytest.approx([0.8623368, 0.00026326], rel=1e-3)
+    assert model.predict([ROW]).tolist() == [[1, 0]]
+    assert model.forget([FIRST_ROW], [["spam"]]).class_count_.tolist() == [87, 80]
+
+
 def test_speller_1():
     assert Speller.load(STORED / "speller-1.safetensors").correct_text("Die strase ist schon") == "Die straße ist schön"
 

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from sweetbay.mail.spam_filter import SpamFilter as SpamFilter
     from sweetbay.spelling.speller import Speller as Speller
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "BernoulliNB": "estimators.bernoulli_nb",

@@ -199,7 +199,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         found = trust.cutoffs(self._fitted(), precision)
         if found.warning:
             warnings.warn(found.warning, stacklevel=2)
-        return found.by_label
+        return {label: found.by_label[label] for label in self.classes_.tolist()}
 
     def explain(self, row: Any, label: Any = None) -> Any:
         """Why this row gets its label, as an `Explanation`. Several rows, as `predict` takes them, give a list.
