@@ -42,3 +42,13 @@ def test_merging_says_what_it_drops(tables):
     assert "drops them all" in tables("merge first second -o both").err
     assert "drops" not in tables("merge first first -o twice").err
     assert load("twice").combinations_ == load("first").combinations_ != []
+
+
+def test_a_model_trained_like_another_merges_whole(sweetbay):
+    for seed in range(2):
+        X, y = made_up.table(1500, seed)
+        X.assign(label=y).to_csv(f"{seed}.csv", index=False)
+    sweetbay("train 0.csv -o first")
+    sweetbay("train 1.csv --like first -o second")
+    assert "Warning" not in sweetbay("merge first second -o both").err
+    assert load("both").combinations_ == load("first").combinations_ != []

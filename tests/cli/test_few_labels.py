@@ -82,3 +82,22 @@ def test_what_cannot_work_is_refused(trained):
     assert "No row is left to label" in trained("predict model tickets.csv --least-sure 5 -o next.csv", status=1).err
     assert not Path("next.csv").exists()
     assert "--top does not go with it" in trained("predict model tickets.csv --least-sure 5 --top 2", status=2).err
+
+
+def test_keywords_under_another_heading_are_refused(sweetbay, rows):
+    pd.DataFrame({"label": NAMES[:3], "id": range(3), "keywords": NAMES[:3]}).to_csv("names.csv", index=False)
+    refused = sweetbay("train names.csv new.csv --label label --ignore id --unlabelled -o model", status=1)
+    assert "same heading" in refused.err
+    assert "pass --unlabelled" in sweetbay("train rows.csv new.csv --label label -o model", status=1).err
+
+
+def test_classes_of_one_row_each_get_no_accuracy(sweetbay):
+    Path("names.csv").write_text("label,note\nbugs,error crash blank\nbilling,invoice refund paid\n")
+    assert "No accuracy is given" in sweetbay("train names.csv -o model").out
+
+
+def test_a_round_that_was_filled_in_is_never_written_over(trained):
+    pd.read_csv("tickets.csv").drop(columns="team").assign(message="a new kind of ticket").to_csv("new.csv")
+    Path("round.csv").write_text("an hour's work")
+    assert "exists" in trained("predict model new.csv --least-sure 3 -o round.csv", status=1).err
+    assert Path("round.csv").read_text() == "an hour's work"

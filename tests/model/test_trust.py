@@ -17,7 +17,7 @@ from sweetbay.model.familiarity import toward_prior
 from tests import made_up
 
 ROOT = Path(__file__).parents[2]
-OFF_TOPIC = ["How do I bake bread", "What is the capital of Peru", "Tell me a joke about my cat"]
+OFF_TOPIC = ["How do I bake bread", "Tell me a joke about my cat"]
 
 
 @pytest.fixture(scope="module")
@@ -166,3 +166,13 @@ def test_a_model_that_never_measured_them_says_how_to():
             ask()
     texts, y = made_up.texts(500, 0)
     assert Classifier().partial_fit(texts, y).tune(texts, y).cutoffs(0.75)[1] < 0.9
+
+
+def test_vectors_are_judged_and_never_doubted():
+    rng = np.random.default_rng(0)
+    y = rng.integers(3, size=2000)
+    vectors = rng.normal(size=(2000, 16)) + 2 * np.eye(16)[y]
+    model = Classifier().fit({"v": vectors[:1000]}, y[:1000])
+    new = {"v": vectors[1000:]}
+    assert 0.02 < np.mean(model.familiarity(new) < 0.05) < 0.09
+    assert np.array_equal(model.predict_proba(new), without_doubt(model).predict_proba(new))

@@ -241,7 +241,7 @@ def test_priors_and_weights_still_count(fitted):
     assert set(without_fruit.predict(TEST)) == {"sport", "tools"}
 
 
-@pytest.mark.parametrize("rows", [[], [""], [None, "unseen"], ["the same"] * 50])
+@pytest.mark.parametrize("rows", [[], [""], [None, X[100]], [X[100]] * 50])
 def test_unlabelled_rows_that_say_nothing_do_little_harm(rows):
     alone, with_them = (Classifier().fit(X[:90], Y[:90], unlabelled=own).score(TEST, TRUTH) for own in (None, rows))
     assert with_them > alone - 0.03
@@ -259,3 +259,15 @@ def test_unfit_rows_are_refused_and_the_model_stays(model, fitted):
     assert np.array_equal(model.predict_proba(TEST), fitted.predict_proba(TEST))
     with pytest.raises(ValueError, match="several labels"):
         MultiLabelClassifier().fit(["a b", "c"], [["x", "y"], ["y"]], unlabelled=X)
+
+
+def test_keywords_do_not_force_equal_shares_on_lopsided_texts():
+    rng = np.random.default_rng(0)
+    y = rng.choice(3, 3000, p=[0.8, 0.1, 0.1])
+    texts = [
+        " ".join([*(f"c{c}w{i}" for i in rng.integers(4, size=2)), *map(str, rng.integers(500, size=30))]) for c in y
+    ]
+    keywords, labels = [f"c{c}w0 c{c}w1" for c in range(3)], list("abc")
+    for priors in (None, [0.8, 0.1, 0.1]):
+        model = Classifier(priors=priors).fit(keywords, labels, unlabelled=texts[:2000])
+        assert model.score(texts[2000:], np.array(labels)[y[2000:]]) > 0.93

@@ -22,7 +22,12 @@ if TYPE_CHECKING:
 @reading.column_options
 @reading.file_options
 def audit(
-    data: tuple[Path, ...], output: Path | None, priors: str | None, no_combinations: bool, **options: Any
+    data: tuple[Path, ...],
+    output: Path | None,
+    priors: str | None,
+    no_combinations: bool,
+    encoder: str | None,
+    **options: Any,
 ) -> None:
     """List the rows whose label the other rows speak against, worst first.
 
@@ -35,7 +40,7 @@ def audit(
     from sweetbay.files import writers
     from sweetbay.files.whole import join_tables
     from sweetbay.model import auditing
-    from sweetbay.model.model import Model, Settings
+    from sweetbay.model.model import Model
     from sweetbay.model.settling import Examples
 
     write = writers.writer_for(output) if output else None
@@ -51,7 +56,7 @@ def audit(
         np.concatenate([rows.labels for rows in batches]),
         np.concatenate([rows.weights for rows in batches]) if reader.roles.weight else None,
     )
-    model = Model(Settings(reader.roles.given, priors, combinations=not no_combinations), reader.schema)
+    model = Model(reading.settings_for(reader, priors, no_combinations, encoder), reader.schema)
     with progress("Auditing", lambda: None):
         found = auditing.audit(model, examples)
     positions = np.concatenate([rows.positions for rows in batches])[found["row"].to_numpy()]

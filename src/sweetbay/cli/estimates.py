@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from sweetbay.cli.output import counted
+from sweetbay.cli.output import counted, say
 
 if TYPE_CHECKING:
     from sweetbay.model.model import Model
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from sweetbay.model.tuning.label_folds import LabelFolds
     from sweetbay.model.tuning.sample import Sample
 
+NO_ACCURACY = {"accuracy": None, "margin": None, "baseline": None, "held_out_rows": 0}
 _MOST_RANKED = 3
 _FEWEST_RANKED = 10  # Rows of a class. The ranking of fewer is mostly luck.
 
@@ -23,7 +24,11 @@ def of(model: "Model", sample: "Sample", held_out: "FoldScores | LabelFolds") ->
 
     if isinstance(held_out, LabelFolds):
         return _of_several_labels(model, held_out)
+    if not held_out.class_remains.any():
+        return NO_ACCURACY, ["No accuracy is given, since no class has a second row to be judged by."]
     result = estimate(model.counts, sample, held_out, model.blend, model.settings.priors)
+    if 2 * result.rows < len(result.judged.importance):
+        say("Copies and near-copies count as one row in the figure below, and light rows as less than one.")
     rare = _rankings(model, result.judged) if result.baseline >= LOPSIDED else []
     lines = [
         f"{of_class['label']!r} is {of_class['share']:.1%} of the rows. Its probability ranks them with a held-out "

@@ -37,7 +37,6 @@ def evaluate(
         raise click.UsageError(
             "A model is settled, so --ignore, --column, --priors, --no-combinations and --encoder do not go with it."
         )
-    from sweetbay.encoder.identity import identify
     from sweetbay.evaluation import of_files
 
     model = reading.load_model(model_path) if model_path else None
@@ -48,8 +47,7 @@ def evaluate(
     if model:
         result = of_files.test_model(model, batches)
     else:
-        everything, settings = list(batches), reading.settings_for(reader, priors, no_combinations)
-        settings = settings._replace(encoder=identify(encoder))
+        everything, settings = list(batches), reading.settings_for(reader, priors, no_combinations, encoder)
         with progress("Evaluating", lambda: 1 if newest else folds or 5) as advance:
             result = of_files.refit_and_test(reader, everything, folds or 5, newest, settings, advance)
     reading.say_what_was_read(reader)

@@ -41,6 +41,8 @@ def write(
     from sweetbay.model.unread import Unread
 
     _check_options()
+    if output and output.is_file():
+        raise ValueError(f"{output} exists, and may hold labels that someone filled in. Choose another name.")
     chooser, unread, label = LeastSure(model, wanted), Unread(), _label_name(model)
     labelled, step = 0, _SCORES_AT_ONCE // len(model.counts.classes)
     for raw, table in batches:

@@ -66,13 +66,16 @@ def load_model(path: Path) -> "Model":
 def open_data(
     data: "Sequence[Path] | Source", labelled: bool, model: "Model | None" = None, **options: Any
 ) -> "Reader":
-    """A reader that has settled how the files are read. The option `keeps_unlabelled` is the reader's."""
+    """A reader that has settled how the files are read. The option `keeps_unlabelled` is the reader's.
+
+    `specs` are those of some columns, which --ignore and --column override.
+    """
     from sweetbay.columns.spec import Spec
     from sweetbay.files.paths import expand, sources_at
     from sweetbay.files.reader import Reader
     from sweetbay.files.source import Options, Source, Trained
 
-    asked = dict.fromkeys(options.pop("ignore", ()), Spec("ignore"))
+    asked = options.pop("specs", {}) | dict.fromkeys(options.pop("ignore", ()), Spec("ignore"))
     for choice in options.pop("column", ()):
         name, _, kind = choice.rpartition("=")
         if not name or kind.lower() not in _KINDS:
@@ -95,14 +98,16 @@ def open_data(
     return reader
 
 
-def settings_for(reader: "Reader", priors: str | None, no_combinations: bool) -> "Settings":
+def settings_for(reader: "Reader", priors: str | None, no_combinations: bool, encoder: str | None) -> "Settings":
     """Of a new model of the reader's rows."""
+    from sweetbay.encoder.identity import identify
     from sweetbay.model.model import Settings
 
     if priors and reader.several_labels:
         raise click.UsageError("--priors is for one label a row, and these rows can have several. Leave it out.")
     combinations = not (no_combinations or reader.several_labels)
-    return Settings(reader.roles.given, priors, combinations=combinations, several_labels=reader.several_labels)
+    settings = Settings(reader.roles.given, priors, combinations=combinations, several_labels=reader.several_labels)
+    return settings._replace(encoder=identify(encoder))
 
 
 def with_progress(reader: "Reader", work: str) -> Iterator["FileRows"]:

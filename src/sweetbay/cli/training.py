@@ -20,6 +20,9 @@ from sweetbay.cli.unlabelled import UnlabelledRows, unlabelled_option
     "--max-terms", type=click.IntRange(1), metavar="N", help="Past so many terms the rarest go. [default: ten million]"
 )
 @click.option("--cluster", metavar="ADDRESS", help="Count on the Dask scheduler at ADDRESS, or on a 'local' one.")
+@click.option(
+    "--like", type=reading.PATH, metavar="MODEL", help="Take its columns' kinds and combinations, to merge with it."
+)
 @unlabelled_option
 @reading.file_options
 @reading.json_option
@@ -32,6 +35,7 @@ def train(
     priors: str | None,
     no_combinations: bool,
     encoder: str | None,
+    like: Path | None,
     unlabelled: bool,
     **options: Any,
 ) -> None:
@@ -40,16 +44,20 @@ def train(
     DATA is CSV, TSV or JSON Lines (also compressed), Parquet, a workbook, fastText lines, a folder of parts, or a
     folder with a subfolder of texts for each class.
     """
-    from sweetbay.encoder.identity import identify
+    from sweetbay.columns.spec import EMPTY
     from sweetbay.model import model_file
     from sweetbay.model.model import Model
     from sweetbay.model.settling import Examples, Repeatable
     from sweetbay.model.views.pruning import MAX_TERMS
 
     reading.check_target(output, *data)
-    reader = reading.open_data(data, labelled=True, keeps_unlabelled=unlabelled, **options)
-    settings = reading.settings_for(reader, priors, no_combinations)._replace(max_terms=max_terms or MAX_TERMS)
-    model = Model(settings._replace(encoder=identify(encoder)), reader.schema)
+    other = reading.load_model(like).counts if like else None
+    specs = {name: spec for name, spec in other.schema.items() if spec.kind != EMPTY} if other else {}
+    reader = reading.open_data(data, labelled=True, keeps_unlabelled=unlabelled, specs=specs, **options)
+    settings = reading.settings_for(reader, priors, no_combinations, encoder)._replace(max_terms=max_terms or MAX_TERMS)
+    if other and settings.combinations:
+        settings = settings._replace(combinations=other.combinations)
+    model = Model(settings, reader.schema)
     without_labels = UnlabelledRows(reader, model)
 
     def read() -> Iterator[Examples]:

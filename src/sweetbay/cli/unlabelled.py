@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sweetbay.cli import reading
-from sweetbay.cli.estimates import accuracy_lines
+from sweetbay.cli.estimates import NO_ACCURACY, accuracy_lines
 from sweetbay.cli.output import counted, say
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ class UnlabelledRows:
         figures: dict[str, Any] = {"unlabelled_weight": outcome.weight, "skipped": pool.rows - outcome.rows}
         figures["unlabelled"] = outcome.rows
         if outcome.held_out is None:
-            figures |= {"accuracy": None, "margin": None, "baseline": None, "held_out_rows": 0}
+            figures |= NO_ACCURACY
             return figures, ["No accuracy is given: that takes 16 or more real rows with labels, and several a class."]
         accuracy, margin, baseline, rows = outcome.held_out
         lines = accuracy_lines(accuracy, margin, baseline, rows)

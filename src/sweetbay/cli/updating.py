@@ -57,7 +57,7 @@ def merge(models: tuple[Path, ...], output: Path) -> None:
         model = reading.load_model(models[0])
         for path in models[1:]:
             if warning := model.merge(_spelled_like(model, reading.load_model(path))):
-                say(f"Warning: {warning} To keep them, add the second's rows to the first with `sweetbay learn`.")
+                say(f"Warning: {warning} To keep them, train the second with --like FIRST.")
         _save(model, output)
 
 
@@ -66,10 +66,13 @@ def _spelled_like(model: "Model", other: "Model") -> "Model":
     import numpy as np
 
     from sweetbay.columns.sameness import respelled
+    from sweetbay.files.label_lists import are_written_lists
     from sweetbay.files.labels import same_class
 
     names, labels = list(other.counts.schema), other.classes.tolist()
     columns = {old: new for old, new in zip(names, respelled(names, model.counts.schema), strict=True) if old != new}
+    if are_written_lists(labels) != are_written_lists(model.classes.tolist()):
+        raise ValueError("One model has lists as its classes, as release 0.1.0 made them. Train that one again.")
     classes = same_class(labels, model.classes.tolist())
     return other.renamed(columns, np.array(classes)) if columns or classes != labels else other
 

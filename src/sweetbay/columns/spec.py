@@ -104,5 +104,5 @@ def check_agreement(schema: Schema, other: Schema) -> None:
             continue
         raise ValueError(
             f"The models disagree on column {name!r}: it is {difference} in the other. "
-            "Train the second with the first one's columns."
+            "Train the second with the first one's columns: columns=first.columns_, or --like FIRST."
         )

@@ -89,6 +89,8 @@ def _find(identity: Identity) -> Folder:
             if folder.checksum() == identity.checksum:
                 return folder
             problem = f"differs from the one in {path}"
+    if (folder_named := os.environ.get(FOLDER_VARIABLE)) and not networks_in(Path(folder_named)):
+        problem += f", and {FOLDER_VARIABLE} names {folder_named}, which holds no encoder"
     way_out = f"Set {FOLDER_VARIABLE} to a folder with the files that the model was trained with."
     if identity.revision:
         patterns = " ".join(f'--include "{name}"' for name in ("*.json", f"{identity.network}*"))

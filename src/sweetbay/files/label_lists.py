@@ -3,7 +3,7 @@
 import ast
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from itertools import chain
 from typing import Any, NamedTuple
@@ -55,12 +55,14 @@ def are_label_lists(kind: pa.DataType) -> bool:
     return kind.value_type in (pa.string(), pa.large_string(), pa.null()) or pa.types.is_integer(kind.value_type)
 
 
+def are_written_lists(classes: Iterable[Any]) -> bool:
+    """Whether any is a list in JSON. Release 0.1.0 made such classes."""
+    return any(isinstance(label, str) and label.startswith("[") and label.endswith("]") for label in classes)
+
+
 def mentions_in(column: Any, syntax: LabelSyntax) -> Mentions:
     cells = plain(column)
-    has_lists_as_classes = any(
-        label.startswith("[") and label.endswith("]") for label in syntax.whole
-    )  # As release 0.1.0 made them.
-    if is_list(cells.type) and not has_lists_as_classes and (items := _plain_items(cells)) is not None:
+    if is_list(cells.type) and not are_written_lists(syntax.whole) and (items := _plain_items(cells)) is not None:
         values, codes = encode(items)
         rows = np.repeat(np.arange(len(cells)), pc.list_value_length(cells).fill_null(0).to_numpy())
         return Mentions(values.tolist(), codes[codes >= 0], rows[codes >= 0], as_mask(cells.is_valid()))

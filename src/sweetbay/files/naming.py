@@ -16,10 +16,10 @@ _UNNAMED = re.compile(r"column\d+")
 _REPEAT = re.compile(r"(.+) \(\d+\)")
 
 
-def find_column(source: Source, names: Collection[str], wanted: str) -> str:
+def find_column(source: Source, names: Collection[str], wanted: str, hint: str = "") -> str:
     """By name in any case, or by position from 1."""
     if (name := column_called(names, wanted)) is None:
-        raise source.error(f" has no column {wanted!r}. Its columns: {listed(names)}.")
+        raise source.error(f" has no column {wanted!r}. Its columns: {listed(names)}.{hint}")
     return name
 
 

@@ -200,13 +200,20 @@ class Reader:
                 columns = self.roles.columns_of(source, batch.table, self.labels)
                 yield pa.table({name: cells for name, cells in columns.items() if self.roles.may_be_label(name)})
 
+    def _hint_without_labels(self) -> str:
+        return (
+            " To learn from its rows without labels, pass --unlabelled."
+            if self.sources[1:] and not self._trained
+            else ""
+        )
+
     def _survey(self, survey: Survey, source: Source, batch: RawBatch) -> int:
         """Return the batch's number of rows."""
         columns, batch.was_surveyed = self.roles.columns_of(source, batch.table, self.labels), True
         label, rows = self.roles.label or "", np.arange(len(batch.table))
         if self.labelled:
             if label not in columns and not (source.sparse or self.keeps_unlabelled):
-                find_column(source, columns, label)
+                find_column(source, columns, label, self._hint_without_labels())
             has_label = self.labels.tally(source, columns.pop(label, pa.nulls(len(rows))))
             rows = rows if self.keeps_unlabelled else rows[has_label]
         weights = {_WEIGHTS: columns[self.roles.weight]} if self.labelled and self.roles.weight in columns else {}

@@ -15,7 +15,7 @@ UNFAMILIAR = 0.05  # A row is unfamiliar under this.
 _MOST_QUANTILES = 400
 _MOST_DOUBT = 0.5
 # Hesitation is a sign of a strange text. Being very sure is no sign of a familiar one, so the margin has a ceiling.
-_MARGINS, _PER_MARGIN = (0.001, 0.9), 0.3
+_MARGINS, _PER_MARGIN = (0.001, 0.9), 0.5
 _GROWTH = 1.3  # With a tenth more rows in the counts, texts' likeness rises by a tenth of so many standard deviations.
 
 
@@ -29,10 +29,10 @@ class Yardstick(NamedTuple):
     text_decides: bool  # Whether texts give more of the evidence than cells do. Only then is an odd one doubted.
 
     def familiarity(self, likeness: Array) -> Array:
-        """One new row in n + 1 lies under all of n held-out ones, so 0 is reached only a step below those."""
+        """One new row in n + 1 lies under all of n held-out ones. Below those it falls toward 0 without ties."""
         least = 1 / (self.rows + 1)
-        levels = np.append(0, np.linspace(least, 1 - least, len(self.quantiles)))
-        return np.interp(likeness, np.append(self.quantiles[0] - 1, self.quantiles), levels, right=1)
+        levels = np.linspace(least, 1 - least, len(self.quantiles))
+        return np.interp(likeness, self.quantiles, levels) * np.exp(2 * np.minimum(likeness - self.quantiles[0], 0))
 
 
 def likeness(parts: Array, probabilities: Array) -> Array:
@@ -65,7 +65,8 @@ def of_oddest(parts: Iterable[Array], rows: int) -> Array:
     for part in parts:
         np.fmin(least, part, out=least)
         count += ~np.isnan(part)
-    return 1 - (1 - least) ** np.maximum(count, 1)
+    with np.errstate(divide="ignore"):
+        return -np.expm1(np.maximum(count, 1) * np.log1p(-least))
 
 
 def doubt(familiarity: Array) -> Array:

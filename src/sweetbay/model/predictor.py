@@ -97,6 +97,11 @@ class Predictor:
             self._in_blocks(columns, rows, fill)
         return out
 
+    @property
+    def can_judge(self) -> bool:
+        """Whether any column shows how familiar a row is. Dates do not."""
+        return bool(self._measured or self._rarities)
+
     @cached_property
     def _rarities(self) -> list[tuple[str, Rarity]]:
         summed = slice(1) if self._counts.several_labels else slice(None)

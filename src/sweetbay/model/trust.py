@@ -34,7 +34,9 @@ def verdicts(model: Model, X: Any, unread: Unread | None = None) -> Verdicts:
         found = of_oddest([of_texts, predictor.cell_familiarity(cells, rows)], rows)
         text_decides = bool(model.blend.yardstick and model.blend.yardstick.text_decides)
         is_doubted = ((of_texts < UNFAMILIAR) | np.isnan(found)) & text_decides
-        return Verdicts(probabilities[:, model.counts.of_labels], np.nan_to_num(found), is_doubted)
+        return Verdicts(
+            probabilities[:, model.counts.of_labels], np.nan_to_num(found, nan=not predictor.can_judge), is_doubted
+        )
 
 
 def knows_familiarity(model: Model) -> bool:
@@ -43,7 +45,7 @@ def knows_familiarity(model: Model) -> bool:
 
 def check_knows_familiarity(model: Model) -> None:
     if not knows_familiarity(model):
-        raise ValueError(f"This model has not measured how familiar held-out texts look. {_HOW_TO_ADD}")
+        raise ValueError(f"This model has not measured how familiar held-out rows look. {_HOW_TO_ADD}")
 
 
 def cutoffs(model: Model, precision: float) -> LabelCutoffs:

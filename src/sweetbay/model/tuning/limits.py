@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sweetbay.columns.spec import TEXT
 from sweetbay.compute.kernel import Array
 from sweetbay.model import familiarity
 from sweetbay.model.counts import Counts
@@ -96,5 +97,5 @@ def _text_decides(counts: Counts, scores: Array, weights: Array) -> bool:
     """Whether the evidence of texts varies more than that of cells does."""
     of_texts = np.zeros(len(weights), bool)
     for name, slot in weight_slots(counts).items():
-        of_texts[slot] = counts.views[name].likeness is not None
+        of_texts[slot] = counts.schema[counts.views[name].column].broad == TEXT
     return bool((scores * (weights * of_texts)).sum(1).std() >= (scores * (weights * ~of_texts)).sum(1).std())

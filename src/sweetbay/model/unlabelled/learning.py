@@ -22,7 +22,7 @@ from sweetbay.model.tuning.sample import Sample
 from sweetbay.model.unlabelled import expectation, shares, weighing
 from sweetbay.model.unlabelled.counting import SoftCounts
 from sweetbay.model.unlabelled.expectation import Runs
-from sweetbay.model.unlabelled.picking import are_examples, first_shares
+from sweetbay.model.unlabelled.picking import are_examples, first_shares, has_keywords
 from sweetbay.model.unlabelled.pool import MOST_ROWS, Pool
 from sweetbay.model.unlabelled.rows import MOST_SCORES, Reader, Rows, in_batches, joined, most_bytes
 from sweetbay.model.unlabelled.runs import soft_labels
@@ -32,6 +32,7 @@ from sweetbay.model.views.soft import Correction
 from sweetbay.text.spans import Texts
 
 _UNTESTED_LEAD = 3.0  # In nats. See `expectation.lead`.
+_LEAST_SHARE = 1e-6
 _WEIGHT_FOR_SHARES = 0.5  # From this weight on, the model is held to the shares of the soft labels.
 
 
@@ -58,6 +59,11 @@ def learn_unlabelled(
     pool.shrink(min(MOST_ROWS, MOST_SCORES // len(classes)), most_bytes(counts))
     rows = reduce(joined, map(reader.read, pool.tables()))
     unread.check()
+    if len(rows.evidence) > 1 and not rows.evidence.any():
+        raise ValueError(
+            "The unlabelled rows have no word or value in common with the labelled ones. "
+            "Check that both have their texts under the same heading, and choose words that the texts really use."
+        )
 
     is_example = are_examples(sample, rows)
     if (judged := weighing.judges(counts, held_out, model.blend, is_example)) is None:
@@ -65,11 +71,16 @@ def learn_unlabelled(
         reader.tempering = _UNTESTED_LEAD / max(float(expectation.lead(rows.evidence)), _UNTESTED_LEAD)
         rows = rows._replace(evidence=rows.evidence * np.float32(reader.tempering))
     rows, probe = (rows, None) if pool.kept == pool.rows else rows.with_a_probe_apart()
-    mix, doubt = first_shares(counts, rows, classes, judged, has_keywords=not is_example.all())
+    mix, doubt = first_shares(counts, sample, is_example, rows, classes, judged)
+    if not isinstance(priors := model.settings.priors, str | None):  # The user knows the shares.
+        given = np.exp(log_prior(priors, counts.classes, counts.weights)[classes]) + _LEAST_SHARE
+        mix, doubt = given / given.sum(), 0.0
     runs, judged = soft_labels(counts, rows, classes, mix, doubt, sample, judged)
 
     has_text = any(isinstance(cells, Texts) for cells in rows.cells.values())
     belief = weighing.OF_TEXTS if has_text else weighing.OF_CELLS
+    if has_keywords(sample, is_example):
+        belief = weighing.BESIDE_KEYWORDS
     discount, weight = weighing.weigh(judged, belief, log_labelled).tolist()
     # The less the soft labels count, the more the classes keep the shares that the labelled model gives them.
     own_mix = shares.probabilities(rows.evidence + log_labelled[classes]).mean(0)

@@ -1,5 +1,7 @@
 """How the labelled rows were come by: drawn at random, picked, or written as keywords."""
 
+import re
+
 import numpy as np
 
 from sweetbay.compute.kernel import Array
@@ -13,7 +15,9 @@ from sweetbay.text.spans import Texts
 
 _KEYWORDS = 1 / 4  # Names and keywords are under this share of a usual text's length.
 _FEW_KEYWORDS = 0.05
-_DOUBT_OF_KEYWORDS = 0.25
+_DOUBT_OF_NAMES = 0.25
+_ROWS_LIKE_KEYWORDS = 100  # So many real rows say as much of the shares as keywords do.
+_WORD = r"[^\W_]+"
 
 
 def are_examples(sample: Sample, rows: Rows) -> Array:
@@ -31,18 +35,40 @@ def are_examples(sample: Sample, rows: Rows) -> Array:
     return labelled >= (limit if has_keywords else 0)
 
 
+def has_keywords(sample: Sample, is_example: Array) -> bool:
+    """Whether some rows are no examples, and hold more than their own class's name."""
+    if is_example.all():
+        return False
+    rows, batch = np.flatnonzero(~is_example), sample.batch
+    names = [set(re.findall(_WORD, str(label).lower())) for label in batch.classes[batch.targets.labels[rows]].tolist()]
+    texts = zip(*(cells.take(rows).tolist() for cells in batch.cells.values() if isinstance(cells, Texts)), strict=True)
+    words = [set(re.findall(_WORD, " ".join(own).lower())) for own in texts]
+    return sum(len(own - name) for own, name in zip(words, names, strict=True)) >= len(rows) / 2
+
+
 def first_shares(
-    counts: Counts, rows: Rows, classes: Array, judged: FoldScores | None, has_keywords: bool
+    counts: Counts, sample: Sample, is_example: Array, rows: Rows, classes: Array, judged: FoldScores | None
 ) -> tuple[Array, float]:
     """The classes' shares to start from, and how much to doubt them. Only a random draw of rows shows them."""
     drawn, are_equal = shares.from_labels(counts.rows[classes]), not np.ptp(counts.rows[classes])
+    if has_keywords(sample, is_example):
+        trust = np.count_nonzero(is_example) / (np.count_nonzero(is_example) + _ROWS_LIKE_KEYWORDS)
+        return trust * drawn + (1 - trust) * _by_keywords(rows.evidence), 1 - trust
     if judged is not None:
         unlikeness = _unlikeness(judged, rows, classes, log_shares(counts.weights))
-    elif has_keywords:  # How often a keyword occurs says little of how common its class is.
-        return drawn, _DOUBT_OF_KEYWORDS
+    elif not is_example.all():  # How often a name occurs in texts says little of how common its class is.
+        return drawn, _DOUBT_OF_NAMES
     else:
         unlikeness = float(are_equal)
     return drawn + unlikeness * (shares.shifted(drawn, rows.evidence) - drawn), 1.0 if are_equal else unlikeness
+
+
+def _by_keywords(evidence: Array) -> Array:
+    """Keywords are chosen to be common in their class. So the surer half of the rows votes, and the rest is even."""
+    best = np.partition(evidence, -2)
+    leads, classes = best[:, -1] - best[:, -2], evidence.shape[1]
+    is_sure = leads > np.median(leads)
+    return np.bincount(evidence[is_sure].argmax(1), minlength=classes) / len(leads) + (1 - is_sure.mean()) / classes
 
 
 def _unlikeness(judged: FoldScores, rows: Rows, classes: Array, log_prior: Array) -> float:

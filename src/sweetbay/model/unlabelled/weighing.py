@@ -34,6 +34,7 @@ class Belief(NamedTuple):
 
 # Words cluster by subject, which labels mostly follow. A table's columns often cluster by something else.
 OF_TEXTS, OF_CELLS = Belief(0.35, 0.2, 0.75), Belief(0.0, 0.1, 0.1)
+BESIDE_KEYWORDS = Belief(0.2, 0.2, 0.15)  # Chosen keywords say much by themselves, and the texts' clusters may not fit.
 
 
 class Accuracy(NamedTuple):

@@ -39,7 +39,7 @@ class LabelTextView(TextView):
             forms[0, score, form] = weight
         self.plain_weights = np.append(forms, [_PLAIN_CONSTANT, -1])  # The shares take the place of the prior.
         forms = np.zeros_like(forms)
-        forms[:, [MATCH, RECALL], ROOT] = 1 / (2 * len(tables))
+        forms[:, [MATCH, RECALL], ROOT] = 1 / len(tables)
         self.likeness = np.append(forms, [0, 0])
 
     def scores(self, columns: Columns, scaling: Scaling, held_out: HeldOut = NOTHING_HELD_OUT) -> Any:

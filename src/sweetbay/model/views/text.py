@@ -61,7 +61,7 @@ class TextView(View):
         self.stop_list = stop_list
         as_they_are = [_PLAIN_WEIGHTS.get(score, 0.0) for score in range(SCORES)] * len(self.tables)
         self.plain_weights = np.array(as_they_are + [0.0] * len(as_they_are))
-        by_length = [(score in (PURE, WITHOUT_IDF)) / (2 * len(tables)) for score in range(SCORES)] * len(tables)
+        by_length = [(score in (PURE, WITHOUT_IDF)) / len(tables) for score in range(SCORES)] * len(tables)
         self.likeness = np.array([0.0] * len(as_they_are) + by_length)
         self._chunk = _SHORT_CHUNK if PIECES in tables else _LONG_CHUNK
         self._lock = threading.Lock()

@@ -22,7 +22,6 @@ from sweetbay.model.views.view import Columns, PenaltyGroup, View
 from sweetbay.storage import Arrays
 
 _NUMBERS_IN_A_BLOCK = 1 << 20
-_LIKENESS = np.array([0.0, 0.0, 2.0])  # An encoder tells a strange text better than its words do, so it counts twice.
 _UNIT_BAND = 0  # It holds any vector of length 1.
 
 
@@ -36,13 +35,13 @@ class VectorView(View):
 
     penalty_group = PenaltyGroup(per_variance=0.1, per_variance_of_few_rows=5000.0, rows_for_negative_weights=750)
     plain_weights = np.array([0.0, 0.0, 0.8])  # With few rows, the direction is the surest score.
+    likeness = np.array([0.0, 0.0, 3.0])  # An encoder tells a strange text as well as all its words do.
     _parts = slice(None)  # The classes of which each row is in one.
     _to_linear = staticmethod(vector_scores.among_classes)
 
     def __init__(self, name: str, classes: int, length: int | None = None) -> None:
         super().__init__(name)
         self.is_encoded, self.length, self.classes = name.endswith(ENCODED), length, classes
-        self.likeness = _LIKENESS if self.is_encoded else None
         self.bands: Bands = {}  # Never changed in place.
         self._lock = threading.Lock()
         self._kept: tuple[Bands, Scaling, _Fitted | None] | None = None  # After what it was made from.

@@ -56,7 +56,7 @@ class View(ABC):
     is_tuned = True  # Whether held-out labelled rows can show its worth.
     texts = 0  # How many texts it has learned.
     binning: type[Binning] | None = None  # How grids cut its column, if they can.
-    # If it reads texts: how much each score says of a row's likeness to a class. The shares add up to 1.
+    # If it reads texts or vectors: how much each score says of a row's likeness to a class. The coverage has 1.
     likeness: Array | None = None
 
     def __init__(self, *inputs: str) -> None:
