@@ -21,9 +21,8 @@ from sweetbay.model.counts import Counts, Snapshot
 from sweetbay.model.model import Model
 from sweetbay.model.second_pass import SecondPass, met_the_same_rows
 from sweetbay.model.settling import Examples
-from sweetbay.model.tuning.fold_scores import FoldScores
-from sweetbay.model.tuning.label_folds import LabelFolds
 from sweetbay.model.tuning.sample import Sample, Sampler
+from sweetbay.model.tuning.tuner import HeldOutScores
 
 if TYPE_CHECKING:
     from sweetbay.estimators.classifier import Classifier
@@ -70,7 +69,7 @@ def predict(model: "Classifier", data: Any) -> Any:
     return data.map_partitions(_predict, dask.delayed(fitted, traverse=False), meta=meta)
 
 
-def fit_stream(model: Model, batches: Iterable[Examples], threads: int) -> tuple[Sample, FoldScores | LabelFolds]:
+def fit_stream(model: Model, batches: Iterable[Examples], threads: int) -> tuple[Sample, HeldOutScores]:
     """`Model.fit`, for batches that are read here. They go in rounds, so the scheduler never holds them all.
 
     Combinations are counted here too, because sending the rows again would take longer.
@@ -217,9 +216,7 @@ def _in_a_tree(tasks: Sequence[Any], merge: Callable[..., Any], settings: _Opaqu
     return dask.compute(*tasks)
 
 
-def _finish(
-    model: Model, parts: Iterable[_Counted | None], again: SecondPass | None
-) -> tuple[Sample, FoldScores | LabelFolds]:
+def _finish(model: Model, parts: Iterable[_Counted | None], again: SecondPass | None) -> tuple[Sample, HeldOutScores]:
     sample = _add_up(model, parts)
     return sample, model.tune_on(sample, again)
 

@@ -2,7 +2,6 @@
 
 import copy
 import sys
-import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -27,14 +26,9 @@ from sweetbay.model.predictor import Predictor
 from sweetbay.model.second_pass import SecondPass, met_the_same_rows, over_lone_batch
 from sweetbay.model.settling import Examples, Stream, settle, with_filled_columns
 from sweetbay.model.targets import ONE, Targets, checked_weights, fixed_point, warn_of_a_heavy_row, weight_unit
-from sweetbay.model.tuning import blend, label_blend
-from sweetbay.model.tuning.fold_scores import FoldScores
-from sweetbay.model.tuning.folds import score_folds
-from sweetbay.model.tuning.joint_folds import with_joint_scores
-from sweetbay.model.tuning.label_folds import LabelFolds, score_label_folds
-from sweetbay.model.tuning.limits import with_limits
+from sweetbay.model.tuning import blend, tuner
 from sweetbay.model.tuning.sample import Sample, Sampler
-from sweetbay.model.tuning.search import search
+from sweetbay.model.tuning.tuner import HeldOutScores
 from sweetbay.model.unread import Unread
 from sweetbay.model.views.pruning import MAX_TERMS
 from sweetbay.model.views.soft import SOFT
@@ -94,7 +88,7 @@ class Model:
         given = {label: column for column, label in enumerate(self.settings.label_columns)}
         return np.argsort([given.get(label, len(given)) for label in self.classes.tolist()], kind="stable")
 
-    def fit(self, batches: Iterable[Examples]) -> tuple[Sample, FoldScores | LabelFolds]:
+    def fit(self, batches: Iterable[Examples]) -> tuple[Sample, HeldOutScores]:
         """Learn each batch, then tune. Return the sample and the held-out scores that the blend was fitted on.
 
         Combinations are chosen on the sample and counted in a second pass, so an iterator gets none.
@@ -171,59 +165,23 @@ class Model:
                     self.settings = self.settings._replace(priors=by_label)
 
     def tune(self, examples: Examples) -> None:
-        """Fit the blend anew, on rows that the model has learned. Each class's rows count for its share of all rows."""
+        """Fit the blend anew, on rows that the model has learned."""
         with self.lock.writing():
             _, batch = self._learned(examples, "tune on")
             sample = Sample.of(batch)
             sample = sample._replace(complete=sample.complete and batch.targets.size == self.counts.row_count)
-            tuned, _ = self._tuned_for_labels(sample) if self.several_labels else self._tuned_in_proportion(sample)
+            tuned = tuner.retune(self.counts, sample, self.settings.priors)
             if self.blend.rows and not tuned.rows:
                 raise ValueError("These rows are too few to tune on. Pass a random thousand or so.")
             self._predictor, self.blend = None, tuned
 
-    def tune_on(self, sample: Sample, second_pass: SecondPass | None = None) -> FoldScores | LabelFolds:
+    def tune_on(self, sample: Sample, second_pass: SecondPass | None = None) -> HeldOutScores:
         """The last step of a fit. Given a second pass, it may choose combinations."""
         with self.lock.writing():
-            tuned, held_out = (
-                self._tuned_for_labels(sample) if self.several_labels else self._tuned(sample, second_pass)
-            )
+            searching = second_pass if self.settings.combinations is True else None
+            tuned, held_out = tuner.tune(self.counts, sample, self.settings.priors, searching)
             self._predictor, self.blend = None, tuned
         return held_out
-
-    def _tuned_for_labels(self, sample: Sample) -> tuple[blend.Blend, LabelFolds]:
-        held_out = score_label_folds(self.counts, sample)
-        return with_limits(self.counts, held_out, label_blend.tune(self.counts, held_out), None), held_out
-
-    def _tuned_in_proportion(self, sample: Sample) -> tuple[blend.Blend, FoldScores]:
-        apart = self.counts.apart()
-        held_out = blend.in_proportion(apart, score_folds(apart, sample))
-        return self._with_combinations(sample, held_out, blend.tune(apart, held_out))
-
-    def _tuned(self, sample: Sample, second_pass: SecondPass | None) -> tuple[blend.Blend, FoldScores]:
-        priors.log_prior(self.settings.priors, self.counts.classes, self.counts.weights)
-        apart = self.counts.apart()
-        held_out = score_folds(apart, sample)
-        tuned, start = blend.tune(apart, held_out), None
-        may_search = self.settings.combinations is True
-        if second_pass and may_search and (found := search(apart, sample, held_out, tuned.best)):
-            if second_pass(joint := apart.for_combinations(found.combinations), sample):
-                self.counts.adopt(joint)
-                start = found.start(self.counts)
-            else:
-                warnings.warn(
-                    "The rows differed when they were read again, so no columns count together.", stacklevel=5
-                )
-        return self._with_combinations(sample, held_out, tuned, start)
-
-    def _with_combinations(
-        self, sample: Sample, held_out: FoldScores, apart: blend.Blend, start: blend.Parameters | None = None
-    ) -> tuple[blend.Blend, FoldScores]:
-        """From the held-out scores and the blend of the columns' own views, those of all views."""
-        held_out = with_joint_scores(self.counts, sample, held_out, held_out.folds)
-        tuned = apart
-        if self.counts.combinations and apart.rows:
-            tuned = blend.tune(self.counts, held_out, start)._replace(apart=apart.steady)
-        return with_limits(self.counts, held_out, tuned, self.settings.priors), held_out
 
     def merge(self, other: "Model") -> str | None:
         """Add the other model's counts, and keep the blend that was tuned on more rows.
