@@ -18,7 +18,7 @@ from sweetbay.columns.numbers import read_bare_columns, read_numbers
 from sweetbay.columns.readings import Parsed, Readings
 from sweetbay.columns.sameness import WHOLE_WITH_ZEROS
 from sweetbay.columns.spec import DATE, NUMBER, Schema, Spec
-from sweetbay.columns.tables import is_numeric, to_arrow
+from sweetbay.columns.tables import is_numeric_array, to_arrow
 from sweetbay.compute.kernel import Array
 from sweetbay.compute.threads import TASK_WORK, in_threads_if
 
@@ -57,13 +57,14 @@ class Converter:
 
 def convert_whole(schema: Schema, columns: Mapping[str, Any]) -> dict[str, Any]:
     """Columns that are a source by themselves."""
-    figures = {name: column for name, column in columns.items() if schema[name].is_figure or schema[name].width}
-    if not figures:
-        return dict(columns)
-    figures = {name: to_arrow(cells) if isinstance(cells, list) else cells for name, cells in figures.items()}
-    if readings := _readings(schema, figures):
+    raw = {
+        name: to_arrow(column) if isinstance(column, list) else column
+        for name, column in columns.items()
+        if _may_change(schema[name], column)
+    }
+    if readings := _readings(schema, raw):
         schema = conventions.for_source(schema, {name: Clues.of(found) for name, found in readings.items()}, Hints())
-    return {**columns, **_typed(schema, figures, readings)}
+    return {**columns, **_typed(schema, raw, readings)}
 
 
 def values_and_words(column: Any) -> tuple[Any, pa.Array | None]:
@@ -85,6 +86,12 @@ def with_words(values: pa.Array, words: pa.Array | None = None) -> pa.Array:
     )
 
 
+def _may_change(spec: Spec, column: Any) -> bool:
+    if spec.kind == NUMBER:
+        return not is_numeric_array(column)
+    return spec.kind == DATE or spec.width > 0
+
+
 def _readings(schema: Schema, columns: Mapping[str, Any], parsed: Parsed | None = None) -> dict[str, Readings]:
     """Of the columns of figures that hold strings."""
     readings, written = {}, {}
@@ -93,7 +100,7 @@ def _readings(schema: Schema, columns: Mapping[str, Any], parsed: Parsed | None 
             continue
         if parsed and (name, schema[name].kind) in parsed:
             readings[name] = parsed[name, schema[name].kind]
-        elif not is_numeric(getattr(column, "dtype", None)) and not has_words(column):
+        elif not is_numeric_array(column) and not has_words(column):
             column = strings.plain(column)
             if strings.is_written(column):
                 written[name] = strings.as_strings(column)

@@ -1,5 +1,7 @@
 """Dates as people write them. A date is its seconds since 1970 on its own clock, whatever its time zone."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -27,6 +29,7 @@ _DATE = (
     r"(?:(?:t|,? +(?:at )?)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?"
     rf" ?(?P<half>[ap]\.?m\b\.?)?{_ZONE})?$"
 )
+_ANY_DATE = f"{_DATE}|{_YEAR_LAST}"
 
 
 def read_dates(cells: pa.Array) -> Readings:
@@ -44,9 +47,9 @@ def read_dates(cells: pa.Array) -> Readings:
     return Readings(tidy, day_first, month_first, rows, written)
 
 
-def look_like_dates(cells: pa.Array) -> Array:
-    """Whether each tidy cell has the form of a date. It may still name a day that there is not."""
-    return matching(pc.utf8_lower(cells), f"{_DATE}|{_YEAR_LAST}")
+def looks_like_a_date(cell: str) -> bool:
+    """Whether a tidy cell has the form of a date. It may still name a day that there is not."""
+    return bool(re.match(_ANY_DATE, cell.lower(), re.ASCII))
 
 
 def from_numbers(numbers: Array) -> Array:

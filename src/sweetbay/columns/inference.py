@@ -1,13 +1,14 @@
 """What kind of thing a column holds, judged by its name and some of its cells. Their order does not matter."""
 
 import re
+from collections import Counter
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sweetbay.columns import dates, strings, vectors
+from sweetbay.columns import dates, ids, strings, vectors
 from sweetbay.columns.clues import Clues
 from sweetbay.columns.conventions import with_shown
 from sweetbay.columns.documents import arrow_texts
@@ -28,7 +29,7 @@ from sweetbay.columns.spec import (
     VECTOR,
     Spec,
 )
-from sweetbay.columns.tables import is_numeric
+from sweetbay.columns.tables import is_numeric_array
 from sweetbay.columns.units import factor
 from sweetbay.compute.kernel import Array
 from sweetbay.text import tokens
@@ -39,9 +40,9 @@ LONGEST_FIGURE = 70  # Bytes. A column whose cells are longer on average holds n
 _SHORT = 64  # The mean number of tokens up to which a text also has a view of character pieces.
 _ROWS_FOR_PHRASES, _REPEATS_OF_PHRASES = 100, 5  # Short texts that repeat so often are also counted whole.
 _BYTES_TO_MEASURE = 1 << 20
-_DIGIT = re.compile(r"\d")
+_DIGIT = re.compile(r"[0-9]")
+_LIKE_A_NUMBER = re.compile(r"[^a-z\d]{0,8}\d[\d.,'’ ]*([eE][-+]?\d+)?\D{0,14}$", re.ASCII)
 _INDEX_NAME = re.compile(r"__index_level_\d+__")  # What pandas calls an index that has no name.
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^(index|idx|row|nr|no|#|unnamed: \d+)\.?$)|[a-z]I[Dd]$|编号|序号")
 _ID = re.compile(r"(?i)[a-z#]{0,12}[-_/ ]?\d[\d-]*|(?=.*\d)[0-9a-f-]{8,}")
 _CODE_NAME = re.compile(r"(?i)(^|[\W_])(zip|zipcode|postcode|plz|(?<!of.)code)$")
 _INTERVAL = re.compile(r"[(\[][-+\w.]+, [-+\w.]+[)\]]")  # As pandas writes the bins of `cut`.
@@ -58,7 +59,7 @@ def infer(name: str, cells: Any, has_codes: bool) -> str:
     """`has_codes` says whether any cell of the whole column is one."""
     if _INDEX_NAME.fullmatch(name):
         return IGNORE
-    if is_numeric(getattr(cells, "dtype", None)):
+    if is_numeric_array(cells):
         return _of_numbers(name, np.asarray(cells, np.float64))
     is_declared, cells = pa.types.is_dictionary(cells.type), strings.plain(cells).drop_null()
     if not len(cells):
@@ -102,18 +103,17 @@ def likely_figures(cells: pa.Array, share: float) -> list[str]:
     glance = cells.take(np.arange(0, len(cells), len(cells) // 200 + 1 | 1))
     if not len(glance) or pc.mean(pc.binary_length(glance)).as_py() > LONGEST_FIGURE:
         return []
-    if _are_plain_words(glance):
-        return []
     if strings.cast(glance, pa.float64()) is not None:
         return [NUMBER]
-    glance = strings.tidy(glance).drop_null()
-    if not len(glance):  # Perhaps a few figures stand among many cells that say "no value".
+    # Python matches so few cells before Arrow has compiled one pattern, which it does anew at each call.
+    repeats = Counter(strings.normalised(glance).to_pylist())
+    values = {cell: count for cell, count in repeats.items() if not is_no_value(cell)}
+    if not values:  # Perhaps a few figures stand among many cells that say "no value".
         filled = strings.tidy(pc.unique(cells)).drop_null()
         return likely_figures(filled, share) if len(filled) else []
-    if strings.matching(glance, r"\d").mean() < share:
-        return []
-    numbers = strings.matching(glance, r"^[^a-z\d]{0,8}\d[\d.,'’ ]*([eE][-+]?\d+)?\D{0,14}$")
-    return [kind for kind, fit in [(DATE, dates.look_like_dates(glance)), (NUMBER, numbers)] if fit.mean() >= share]
+    with_digits, total = list(filter(_DIGIT.search, values)), sum(values.values())
+    alike = {DATE: filter(dates.looks_like_a_date, with_digits), NUMBER: filter(_LIKE_A_NUMBER.match, with_digits)}
+    return [kind for kind, found in alike.items() if sum(values[cell] for cell in found) / total >= share]
 
 
 def has_values(cells: pa.Array) -> bool:
@@ -154,12 +154,6 @@ def _has_value(cell: str | None) -> bool:
     return cell is not None and not is_no_value(cell.strip())
 
 
-def _are_plain_words(cells: pa.Array) -> bool:
-    """Most columns of strings have no digit, and Python sees that before Arrow has compiled a pattern."""
-    values = cells.unique().to_pylist()
-    return not _DIGIT.search("".join(values)) and any(map(_has_value, values))
-
-
 def _are_mostly_figures(kind: str, readings: Readings) -> bool:
     """Most cells and most distinct values are figures; or nearly all cells are, and more values than are words."""
     clues = Clues.of(readings)
@@ -175,17 +169,18 @@ def _are_mostly_figures(kind: str, readings: Readings) -> bool:
 
 
 def _of_numbers(name: str, values: Array) -> str:
-    values = values[np.isfinite(values)]
+    if not (is_finite := np.isfinite(values)).all():
+        values = values[is_finite]
     if not len(values):
         return EMPTY
     if is_named_like_days(name) or _MOMENT_NAME.search(name):
         since_1970 = any(5e8 * unit < values.min() <= values.max() < 4e9 * unit for unit in (1, 1000))
         if since_1970 or are_days(name, values):
             return DATE
-    if np.any(values != np.round(values)):
+    if values[0] % 1 or np.any(values != np.round(values)):
         return NUMBER
     rows, distinct = len(values), np.unique(values)
-    if _ID_NAME.search(name):
+    if ids.is_id_name(name):
         return IGNORE if len(distinct) > rows / 3 else CATEGORY
     # Measurements drawn from so narrow a range would have repeated by now (the birthday problem).
     is_narrow = np.ptp(values) < max(rows, rows**2 / 20)
@@ -212,7 +207,7 @@ def _of_strings(name: str, cells: pa.Array, is_declared: bool) -> str:
     if all(map(_INTERVAL.fullmatch, some)):
         return CATEGORY
     one_word, like_ids = all(len(text.split()) == 1 for text in some), all(map(_ID.fullmatch, some))
-    if _ID_NAME.search(name) and one_word:
+    if ids.is_id_name(name) and one_word:
         return IGNORE if distinct > rows * (0.9 if is_declared else 1 / 3) and rows >= 10 else CATEGORY
     if distinct > 0.9 * rows and rows >= 10 and like_ids:
         return IGNORE

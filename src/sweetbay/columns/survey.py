@@ -4,20 +4,20 @@ A kind is judged on evenly spread cells. How figures are written is judged on ev
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Collection, Hashable, Iterator, Mapping
 from functools import reduce
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from sweetbay.columns import conventions, inference, strings, vectors
+from sweetbay.columns import conventions, ids, inference, strings, vectors
 from sweetbay.columns.clues import Clues
 from sweetbay.columns.conversion import READERS
 from sweetbay.columns.numbers import read_bare_columns
 from sweetbay.columns.readings import Parsed
 from sweetbay.columns.spec import CATEGORY, DATE, EMPTY, IGNORE, NUMBER, SHORT_TEXT, TEXT, VECTOR, Schema, Spec
-from sweetbay.columns.tables import ONE_TEXT, is_numeric, joined, to_arrow
+from sweetbay.columns.tables import ONE_TEXT, is_numeric_array, joined, to_arrow
 from sweetbay.columns.units import CURRENCIES
 from sweetbay.compute.kernel import Array
 from sweetbay.compute.threads import TASK_WORK, in_threads_if
@@ -33,7 +33,7 @@ class _Column:
     def __init__(self) -> None:
         self.clues: defaultdict[tuple[Hashable, str], Clues] = defaultdict(Clues)  # By source and kind of figure.
         self.lacked: set[str] = set()  # The kinds of figure that a batch of strings did not look like.
-        self._pieces: list[tuple[Array, Any]] = []  # Rows' positions in their sources, and their cells.
+        self._pieces: list[tuple[range, Any]] = []  # Rows' positions in their sources, and their cells.
         self._step, self._kept, self._bytes = 1, 0, 0
         self._filled: list[Any] = []
 
@@ -41,18 +41,26 @@ class _Column:
         """Every n-th cell of each source stays. n is a power of two, so it does not matter when it was raised."""
         while len(range(-start % self._step, len(cells), self._step)) > CELLS_TO_JUDGE:
             self._thin()
-        rows = np.arange(-start % self._step, len(cells), self._step)
-        some = cells if self._step == 1 else cells.take(rows)
-        self._pieces.append((start + rows, some))
-        self._kept, self._bytes = self._kept + len(rows), self._bytes + some.nbytes
-        while (self._kept > CELLS_TO_JUDGE or self._bytes > _MOST_BYTES) and any(r.any() for r, _ in self._pieces):
+        first = -start % self._step
+        some = cells if self._step == 1 else cells.take(np.arange(first, len(cells), self._step))
+        self._pieces.append((range(start + first, start + len(cells), self._step), some))
+        self._kept, self._bytes = self._kept + len(some), self._bytes + some.nbytes
+        while (self._kept > CELLS_TO_JUDGE or self._bytes > _MOST_BYTES) and any(map(any, self.rows)):
             self._thin()
         if sum(map(len, self._filled)) < _FEW_CELLS:
             filled = _filled(some)
             self._filled.append((filled if len(filled) >= _FEW_CELLS else _filled(cells))[:CELLS_TO_JUDGE])
 
+    @property
+    def rows(self) -> list[range]:
+        """Where the cells of the spread stand in their sources."""
+        return [rows for rows, _ in self._pieces]
+
+    def spread(self) -> Any:
+        return _together([cells for _, cells in self._pieces])
+
     def cells(self) -> Any:
-        spread = _together([cells for _, cells in self._pieces])
+        spread = self.spread()
         return spread if self._step == 1 or len(_filled(spread)) >= _FEW_CELLS else _together(self._filled)
 
     def pooled(self, kind: str) -> Clues:
@@ -75,8 +83,11 @@ class _Column:
 
     def _thin(self) -> None:
         self._step *= 2
-        chosen = [(rows, cells, np.flatnonzero(rows % self._step == 0)) for rows, cells in self._pieces]
-        self._pieces = [(rows[kept], cells.take(kept)) for rows, cells, kept in chosen if len(kept)]
+        pieces, self._pieces = self._pieces, []
+        for rows, cells in pieces:
+            first = 1 if rows.start % self._step else 0
+            if kept := rows[first::2]:
+                self._pieces.append((kept, cells.take(np.arange(first, len(rows), 2))))
         self._kept = sum(len(rows) for rows, _ in self._pieces)
         self._bytes = sum(cells.nbytes for _, cells in self._pieces)
 
@@ -103,7 +114,7 @@ class Survey:
                 column.keep(to_arrow(cells), start)
             if spec.kind not in (EMPTY, TEXT, CATEGORY, NUMBER, DATE):
                 return
-            is_array = isinstance(cells, np.ndarray) and is_numeric(cells.dtype)
+            is_array = is_numeric_array(cells)
             cells = cells if is_array else to_arrow(cells)
             if spec.kind in (EMPTY, TEXT):
                 column.keep(cells, start)
@@ -136,8 +147,14 @@ class Survey:
     def schema(self, names: Collection[str]) -> Schema:
         """A column with no value stays `EMPTY`."""
         schema = {name: self._spec(name) for name in names}
+        ignored = [name for name, spec in schema.items() if spec.kind == IGNORE and name not in self.given]
+        schema |= {
+            name: self._columns[name].completed(Spec(CATEGORY))
+            for name in ignored
+            if ids.is_shared_by_rows(name, self._columns[name].spread(), self._beside(name, schema))
+        }
         if not any(spec.counts for spec in schema.values()):  # What looks like an id is better than nothing.
-            for name in [name for name, spec in schema.items() if spec.kind == IGNORE and name not in self.given]:
+            for name in ignored:
                 cells = strings.plain(self.cells(name))
                 is_text = strings.is_written(cells) and inference.figures_in(strings.as_strings(cells))[0] != NUMBER
                 schema[name] = Spec(SHORT_TEXT if is_text else NUMBER)
@@ -168,6 +185,12 @@ class Survey:
             ):
                 schema[name] = column.completed(Spec(kind))
         return schema
+
+    def _beside(self, name: str, schema: Schema) -> Iterator[Any]:
+        """The spread of each column that counts, and that was kept at the same rows as this one."""
+        for other, spec in schema.items():
+            if spec.counts and other in self._columns and self._columns[other].rows == self._columns[name].rows:
+                yield self._columns[other].spread()
 
     def _add_bare_numbers(self, columns: Mapping[str, Any], source: Hashable, start: int, row_numbers: Array) -> Parsed:
         """The quick way for a wide table."""
@@ -208,7 +231,7 @@ class Survey:
 
 def _filled(cells: Any) -> Any:
     if isinstance(cells, np.ndarray):
-        return cells[~np.isnan(cells)]
+        return cells[~is_gap] if (is_gap := np.isnan(cells)).any() else cells
     return (strings.empty_as_null(strings.plain(cells)) if strings.is_string(cells) else cells).drop_null()
 
 

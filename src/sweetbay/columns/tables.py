@@ -34,7 +34,7 @@ class Table(NamedTuple):
         """With each column as a NumPy array of numbers or as an Arrow array, for a table that is read twice."""
 
         def convert(column: Any) -> Any:
-            return column if isinstance(column, np.ndarray) and is_numeric(column.dtype) else to_arrow(column)
+            return column if is_numeric_array(column) else to_arrow(column)
 
         arrays = in_threads_if(self.rows > _SHORT, convert, list(self.columns.values()))
         return self._replace(columns=dict(zip(self.columns, arrays, strict=True)))
@@ -71,6 +71,11 @@ def as_table(data: Any) -> Table:
 
 def is_numeric(dtype: Any) -> bool:
     return isinstance(dtype, np.dtype) and dtype.kind in "fiu"
+
+
+def is_numeric_array(column: Any) -> bool:
+    """Such a column is read as it is, without Arrow."""
+    return isinstance(column, np.ndarray) and column.dtype.kind in "fiu"
 
 
 def without_label(data: Any, label: str) -> tuple[Table, Any]:
@@ -134,7 +139,7 @@ def _or_as_strings(convert: Callable[[], pa.Array], cells: Any) -> pa.Array:
 
 def _is_matrix(column: Any) -> bool:
     """As a column, it has a vector in each row."""
-    return isinstance(column, np.ndarray) and column.ndim == 2 and is_numeric(column.dtype) and column.shape[1] > 0
+    return is_numeric_array(column) and column.ndim == 2 and column.shape[1] > 0
 
 
 def _named(names: Sequence[Any], columns: Sequence[Any]) -> Table:
