@@ -55,3 +55,11 @@ def test_a_stored_entry_out_of_place_is_refused(last):
     state["entries"][-1] = last
     with pytest.raises(ValueError, match="entries"):
         Histogram.of_state(state, 20_000)
+
+
+@pytest.mark.parametrize("size", [0, 1, 2, 3, 7, 8, 100])
+def test_keys_are_searched_as_numpy_does(size):
+    keys, asked = np.arange(size, dtype=np.uint64) * 2 + 1, np.arange(2 * size + 2, dtype=np.uint64)
+    counts = np.empty(len(asked), np.int64)
+    histogram.count_keys_up_to(keys, asked, counts)
+    assert counts.tolist() == keys.searchsorted(asked, "right").tolist()

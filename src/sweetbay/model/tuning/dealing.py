@@ -1,18 +1,20 @@
 """Deal the sample's rows into folds: each class evenly, and copies together."""
 
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from sweetbay.compute.kernel import Array
-from sweetbay.model.cells import Coded
+from sweetbay.model.cells import Cells, Coded, name_order
 from sweetbay.model.tuning.copies import Copies, find_copies
-from sweetbay.model.tuning.row_hashes import row_hashes
+from sweetbay.model.tuning.row_hashes import cell_hashes, row_hashes
 from sweetbay.model.tuning.sample import Sample
 from sweetbay.text.digests import text_digests
 from sweetbay.text.tokens import StopList
 
 FOLDS = 10
+_MOST_SHUFFLING = 256  # Columns. Rows that agree in all of them stay in the sample's order, which is random too.
 
 
 class Deal(NamedTuple):
@@ -91,19 +93,23 @@ def _truncated(weights: Array, copies: Array, labels: Array) -> Array:
 def _shuffled(sample: Sample) -> Array:
     """A hash of each row in which numbers go by rank and constant columns not at all, so neither changes the folds."""
     cells = sample.batch.cells
-    ranked = {
-        name: _ranks(column) if isinstance(column, np.ndarray) and column.ndim == 1 else column
-        for name, column in cells.items()
-        if not isinstance(column, Coded) or _varies(text_digests(column.values))
-    }
+    varying = list(islice((name for name in sorted(cells, key=name_order) if _varies(cells[name])), _MOST_SHUFFLING))
+    ranked = {name: _ranks(cells[name]) if _are_numbers(cells[name]) else cells[name] for name in varying}
     return row_hashes(ranked | sample.batch.fingerprints, len(sample.hashes))
 
 
-def _varies(values: Array) -> bool:
-    return bool(np.any(values != values[:1]))
+def _are_numbers(cells: Cells) -> bool:
+    return isinstance(cells, np.ndarray) and cells.ndim == 1
+
+
+def _varies(cells: Cells) -> bool:
+    """Texts and vectors are taken to."""
+    if not (isinstance(cells, Coded) or _are_numbers(cells)):
+        return True
+    hashes = text_digests(cells.values) if isinstance(cells, Coded) else cell_hashes(cells)
+    return bool((hashes != hashes[:1]).any())
 
 
 def _ranks(numbers: Array) -> Array:
-    """Missing cells and a constant column give NaN."""
-    values, ranks = np.unique(numbers, return_inverse=True)
-    return np.where(np.isnan(numbers) | (len(values) == 1), np.nan, ranks)
+    """Missing cells give NaN."""
+    return np.where(np.isnan(numbers), np.nan, np.unique(numbers, return_inverse=True)[1])

@@ -12,6 +12,8 @@ from sweetbay.model.schema import without_encoded
 from sweetbay.text.digests import add_digests, text_digests
 from sweetbay.text.spans import Texts
 
+_LEAST_ROWS_A_TASK = 8192  # With fewer, threads spend their time in Python and only wait for each other.
+
 
 def row_hashes(columns: Mapping[str, Cells], rows: int) -> Array:
     """A hash of each row, given fingerprints in place of texts. Missing cells and the case of names do not count.
@@ -29,7 +31,7 @@ def row_hashes(columns: Mapping[str, Cells], rows: int) -> Array:
             bits = of_values[name].take(cells.codes[part]) if name in of_values else cell_hashes(cells[part])
             add_digests(bits, salt, hashes[part])
 
-    in_threads(fill, split(rows, rows * len(columns) // 8))
+    in_threads(fill, split(rows, rows * len(columns) // 8, most=rows // _LEAST_ROWS_A_TASK))
     return hashes
 
 
@@ -41,7 +43,9 @@ def cell_hashes(cells: Cells) -> Array:
         return _of_vectors(cells)
     if cells.dtype == np.uint64:
         return cells
-    return np.where(np.isnan(cells), 0, ~(cells + 0.0).view(np.uint64))  # Adding 0 turns -0.0 into 0.0.
+    bits: Array = ~(cells + 0.0).view(np.uint64)  # Adding 0 turns -0.0 into 0.0.
+    bits[np.isnan(cells)] = 0
+    return bits
 
 
 def _of_values(cells: Coded) -> Array:

@@ -1,6 +1,7 @@
 """A column of categories: how often each class has each value."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,9 +19,19 @@ from sweetbay.model.views.scores import Scores
 from sweetbay.model.views.term_table import TermTable, stored_terms
 from sweetbay.model.views.view import Columns, View
 from sweetbay.storage import Arrays
+from sweetbay.text.spans import Texts
 
 VALUES = "values"
 _MOST_KEPT_SCORES = 1024  # Values times classes. So few are all scored at once, and kept.
+
+
+class _Found(NamedTuple):
+    """What the table has of some values."""
+
+    values: Texts
+    terms: Array  # Their distinct numbers in the table, in order. Unknown values have -1.
+    positions: Array  # (values,): among the terms
+    counts: Array  # (terms, classes)
 
 
 class CategoryView(View):
@@ -33,11 +44,13 @@ class CategoryView(View):
         self.table = TermTable(classes)
         self.tables = {VALUES: self.table}
         self._classes = classes
-        self._words: TermTable | None = None  # Worked out when an unseen value needs it, and kept until counts change.
-        self._kept: tuple[Scaling, Scores] | None = None  # The scores of all values, likewise.
+        # These are worked out when they are needed, and kept until the counts change.
+        self._words: TermTable | None = None
+        self._all_scores: tuple[Scaling, Scores] | None = None
+        self._last_found: _Found | None = None  # The folds of a small table all ask for the same values.
 
     def add(self, columns: Columns, targets: Targets) -> None:
-        self._words = self._kept = None
+        self._drop_derived()
         cells: Coded = columns[self.inputs[0]]
         codes, labels, amounts = _entries(cells, targets, self._classes)
         rows = np.zeros(len(codes), np.int64)  # A value's rows go with its first entry.
@@ -49,38 +62,48 @@ class CategoryView(View):
 
     def scores(self, columns: Columns, scaling: Scaling, held_out: HeldOut = NOTHING_HELD_OUT) -> Scores:
         cells: Coded = columns[self.inputs[0]]
-        numbers = self.table.number(cells.values.spans(), learn=False)
         is_small = len(self.table.vocabulary) * self._classes <= _MOST_KEPT_SCORES
-        if held_out.targets.size or not is_small or numbers.min(initial=0) < 0:
-            return self._score(cells, numbers, scaling, held_out)
-        kept = self._kept
+        if held_out.targets.size:
+            found = self._last_found
+            if not found or found.values is not cells.values:
+                found = self._found(cells.values, self._numbers(cells.values))
+                self._last_found = found if is_small else None
+            return self._score(found, cells.codes, scaling, held_out)
+        numbers = self._numbers(cells.values)
+        if not is_small or numbers.min(initial=0) < 0:
+            return self._score(self._found(cells.values, numbers), cells.codes, scaling, held_out)
+        kept = self._all_scores
         if not kept or kept[0] is not scaling:
             every = np.arange(len(self.table.vocabulary), dtype=np.int32)
-            kept = self._kept = (
-                scaling,
-                self._score(Coded(self.table.vocabulary.texts(), every), every, scaling, held_out),
-            )
+            found = self._found(self.table.vocabulary.texts(), every)
+            kept = self._all_scores = scaling, self._score(found, every, scaling, held_out)
         return Scores(kept[1].table, recode(cells.codes, kept[1].codes.take(numbers)))
 
-    def _score(self, cells: Coded, numbers: Array, scaling: Scaling, held_out: HeldOut) -> Scores:
-        """`numbers` are those of the cells' values in the table."""
+    def _numbers(self, values: Texts) -> Array:
+        return self.table.number(values.spans(), learn=False)
+
+    def _found(self, values: Texts, numbers: Array) -> _Found:
         terms, positions = np.unique(numbers, return_inverse=True)
-        counts, totals = self.table.counts.dense(terms), self.table.counts.totals().amounts
+        return _Found(values, terms, positions, self.table.counts.dense(terms))
+
+    def _score(self, found: _Found, codes: Array, scaling: Scaling, held_out: HeldOut) -> Scores:
+        """Row i has the value `found.values[codes[i]]`."""
+        (values, terms, positions, counts), totals = found, self.table.counts.totals().amounts
         removed = None
         if held_out.targets.size:
-            removed = held_out.targets.tally(recode(cells.codes, positions), len(terms), self._classes)
+            removed = held_out.targets.tally(recode(codes, positions), len(terms), self._classes)
             removed = np.minimum(removed, counts)
             counts, totals = counts - removed, totals - removed.sum(0)
         seen, totals = counts.sum(1), self._class_totals(totals, scaling)
         table = category_scores.score(counts * (scaling.to_rows / ONE), totals * (scaling.to_rows / ONE))
         entries = np.where(((seen > 0) & (seen < totals.sum()))[positions], positions, MISSING)
         unseen = np.flatnonzero(seen[positions] == 0)
-        words = category_words.words_of(cells.values.take(unseen)) if len(unseen) and self.reads_unseen_values else None
+        words = category_words.words_of(values.take(unseen)) if len(unseen) and self.reads_unseen_values else None
         if words and len(words.values):
-            found, by_words = self._score_words(words, terms, removed, totals, scaling)
-            entries[unseen[found]] = len(table) + np.arange(len(found))
+            scored, by_words = self._score_words(words, terms, removed, totals, scaling)
+            entries[unseen[scored]] = len(table) + np.arange(len(scored))
             table = np.concatenate([table, by_words])
-        return Scores(table[:, None], recode(cells.codes, entries))
+        return Scores(table[:, None], recode(codes, entries))
 
     def rarity(self, scaling: Scaling, summed: slice) -> Rarity | None:
         return rarity.of_categories(self.table)
@@ -89,7 +112,7 @@ class CategoryView(View):
         return self.table.state(VALUES, canonical)[1]
 
     def absorb(self, state: Arrays, positions: Array, sign: int) -> None:
-        self._words = self._kept = None
+        self._drop_derived()
         self.table.absorb(stored_terms(state, VALUES), state, VALUES, positions, sign)
 
     def covers(self, state: Arrays, positions: Array) -> bool:
@@ -97,11 +120,12 @@ class CategoryView(View):
 
     def move_classes(self, positions: Array, classes: int) -> None:
         self.table.counts.move_classes(positions, classes)
-        self._classes, self._words, self._kept = classes, None, None
+        self._classes = classes
+        self._drop_derived()
 
     def compact(self) -> None:
         super().compact()
-        self._words = self._kept = None
+        self._drop_derived()
 
     def features(self, count: int, scaling: Scaling) -> Iterator[Feature]:
         ids = self.table.vocabulary.in_order(self.table.live())
@@ -111,6 +135,9 @@ class CategoryView(View):
         chosen, strength = strongest(labels, rows, np.bincount(values, rows)[values], class_rows, count)
         wordings = [f"= {value}" for value in self.table.vocabulary.terms().take(ids[values[chosen]]).tolist()]
         return map(Feature, labels[chosen].tolist(), strength[chosen].tolist(), wordings)
+
+    def _drop_derived(self) -> None:
+        self._words = self._all_scores = self._last_found = None
 
     def _class_totals(self, counted: Array, scaling: Scaling) -> Array:
         """The weight in each class that a value is set against: that of the rows with any value."""

@@ -42,9 +42,9 @@ class Histogram(NamedTuple):
     @classmethod
     def of_counts(cls, shift: int, keys: Array, counts: Array) -> "Histogram":
         """`counts` is (buckets, classes)."""
-        places, classes = (counts.ravel() != 0).nonzero()[0], counts.shape[1]
-        entries = places + places // max(classes, 1) * ((1 << CLASS_BITS) - classes)
-        return cls(shift, keys, entries, counts.take(places).astype(np.int64, copy=False), classes)
+        entries, weights = np.empty((2, np.count_nonzero(counts) + 1), np.int64)
+        _list_entries(counts, entries, weights)
+        return cls(shift, keys, entries[:-1], weights[:-1], counts.shape[1])
 
     @classmethod
     def of_state(cls, state: Arrays, classes: int) -> "Histogram":
@@ -53,7 +53,7 @@ class Histogram(NamedTuple):
         if len(keys) > MOST_BUCKETS or np.any(keys[1:] <= keys[:-1]):
             raise ValueError("a histogram's buckets are out of order")
         if "entries" not in state:
-            return cls.of_counts(shift, keys, stored(state, "counts", len(keys), classes))
+            return cls.of_counts(shift, keys, stored(state, "counts", len(keys), classes).astype(np.int64))
         entries = stored(state, "entries", None, top=(len(keys) << CLASS_BITS) - 1).astype(np.int64)
         if np.any(entries[1:] <= entries[:-1]) or np.any(entries & CLASS_MASK >= classes):
             raise ValueError("a histogram's entries are out of order")
@@ -131,8 +131,8 @@ class Stack(NamedTuple):
             np.concatenate(entries),
             np.concatenate(weights, dtype=np.float64),
         )
-        # As unsigned numbers, entries share the compiled search of the keys.
-        _in_rows(*stack._replace(entries=stack.entries.view(np.uint64)), values, *held_out, scale / ONE)
+        for_rows = np.empty(held_out.size, np.uint64), np.empty(held_out.size, np.int64)
+        _in_rows(*stack, values, *held_out, scale / ONE, *for_rows)
         return stack
 
 
@@ -250,6 +250,23 @@ def find_buckets(values: Array, shift: int, keys: Array, slots: Array, codes: Ar
 
 
 @kernel
+def count_keys_up_to(keys: Array, asked: Array, counts: Array) -> None:
+    """For each asked key, how many of the sorted keys are at most that.
+
+    All the binary searches take each step together. That is twice as fast as `count_up_to` on one key after another.
+    """
+    for i in range(len(asked)):
+        counts[i] = 0
+    size = len(keys)
+    while size:
+        middle = size >> 1
+        stride = max(middle, 1)
+        for i in range(len(asked)):
+            counts[i] += stride * (keys[at(counts[i] + middle)] <= asked[i])
+        size -= stride
+
+
+@kernel
 def _merge_buckets(keys: Array, order: Array, bits: int, positions: Array, codes: Array) -> int:
     """Drop so many bits from the sorted keys, in place. Return how many stay distinct, and renumber the codes."""
     kept = 0
@@ -261,6 +278,16 @@ def _merge_buckets(keys: Array, order: Array, bits: int, positions: Array, codes
         if codes[i] >= 0:
             codes[i] = positions[at(codes[i])]
     return kept
+
+
+@kernel
+def _list_entries(counts: Array, entries: Array, weights: Array) -> None:
+    """The last two have room for one more. A count of 0 is written too and then overwritten, which saves a branch."""
+    listed = 0
+    for bucket in range(len(counts)):
+        for c in range(counts.shape[1]):
+            entries[at(listed)], weights[at(listed)] = bucket << CLASS_BITS | c, counts[bucket, c]
+            listed += counts[bucket, c] != 0
 
 
 @kernel
@@ -276,17 +303,22 @@ def _in_rows(
     labels: Array,
     weights: Array,
     scale: Array,
+    asked: Array,
+    up_to: Array,
 ) -> None:
     for column in range(len(shifts)):
-        first, last = entry_starts[column], entry_starts[column + 1]
-        own_keys, own_entries = keys[key_starts[column] : key_starts[column + 1]], entries[first:last]
-        for row in range(values.shape[1]):
-            value = values[column, row]
-            bucket = count_up_to(own_keys, _in_order(value) >> np.uint64(shifts[column])) - 1
-            for target in range(starts[row], starts[row + 1] if value == value else 0):
-                entry = np.uint64(bucket << CLASS_BITS | labels[target])
-                place = first + count_up_to(own_entries, entry) - 1
-                if place >= first and entries[at(place)] == entry:
+        own_keys, first = keys[key_starts[column] : key_starts[column + 1]], entry_starts[column]
+        for row in range(len(asked)):
+            asked[row] = _in_order(values[column, row]) >> np.uint64(shifts[column])
+        count_keys_up_to(own_keys, asked, up_to)
+        # Every bucket has an entry, so those of bucket b lie from b on, and at most this much further.
+        spare = entry_starts[column + 1] - first - len(own_keys)
+        for row in range(len(asked)):
+            value, bucket = values[column, row], up_to[row] - 1
+            for target in range(starts[row], starts[row + 1] if value == value and bucket >= 0 else 0):
+                entry, start = bucket << CLASS_BITS | labels[target], first + bucket
+                place = start + count_up_to(entries[start : start + spare + 1], entry) - 1
+                if place >= start and entries[at(place)] == entry:
                     rows[at(place)] = max(rows[at(place)] - weights[target], 0.0)
     for i in range(len(rows)):
-        rows[i] *= scale[entries[i] & at(CLASS_MASK)]
+        rows[i] *= scale[at(entries[i] & CLASS_MASK)]

@@ -13,12 +13,12 @@ import numpy as np
 
 from sweetbay.compute.kernel import Array, as_int, at, kernel, step, summing_kernel
 from sweetbay.compute.logarithm import quick_log
-from sweetbay.compute.searching import count_up_to
 from sweetbay.model.views.category_scores import likelihood_ratio
 from sweetbay.model.views.histogram import (
     CLASS_BITS,
     CLASS_MASK,
     Stack,
+    count_keys_up_to,
     find_buckets,
     hash_slots,
     number_in,
@@ -67,7 +67,8 @@ def add_scores(
     however few classes there are. If `at_edges`, rows are scored at the start and the end of their buckets in turn.
     """
     rows = values.shape[1]
-    for_rows = np.empty(rows, np.uint64), hash_slots(rows), np.empty(rows, np.int32), np.empty(rows)
+    asked, keys_up_to, codes = np.empty(rows, np.uint64), np.empty(rows, np.int64), np.empty(rows, np.int32)
+    for_rows = asked, keys_up_to, hash_slots(rows), codes, np.empty(rows)
     lowers, (shares, standard, seen, by_bins, by_curve) = np.empty(2 * rows, np.int64), np.empty((5, 2 * rows + 2))
     for_points = lowers, shares, standard, seen, by_bins, by_curve
     _add_scores(*summary, values, slots, weights, at_edges, *for_rows, *for_points, sums, has_evidence)
@@ -186,6 +187,7 @@ def _add_scores(
     weights: Array,
     at_edges: bool,
     asked: Array,
+    keys_up_to: Array,
     hashed: Array,
     codes: Array,
     fractions: Array,
@@ -215,21 +217,23 @@ def _add_scores(
             codes[row] = codes[row] * sides if codes[row] >= 0 else points
             fractions[row] = (row & 1 if at_edges else within_bucket(values[column, row], shift)) if shift else 0.0
 
-        for i in range(found):  # Searches overlap in the processor if they have a loop to themselves.
-            lowers[at(i * sides)] = count_up_to(own_keys, asked[i])
+        count_keys_up_to(own_keys, asked[:found], keys_up_to)
         low, high, magnitude = facts[column, _LOW], facts[column, _HIGH], facts[column, _MAGNITUDE]
         middle, spread, bins_a_row = facts[column, _MIDDLE], facts[column, _SPREAD], (bins - 1) / rows
         for i in range(found):
-            up_to = lowers[at(i * sides)]
+            up_to = keys_up_to[i]
             below = ends[at(first + up_to - (up_to > 0 and own_keys[at(up_to - 1)] == asked[i]))]
             own = ends[at(first + up_to)] - below
             for side in range(sides):
                 point, within = at(i * sides + side), side if shift else 0.5
-                lower, share = _between((below + own * (within if own < _TIED * rows else 0.5)) * bins_a_row, bins)
-                number = min(max(number_in(asked[i], shift, within), low), high)
-                lowers[point], shares[point] = lower, share
-                standard[point] = min(max((number / magnitude - middle) / spread, -1e100), 1e100)
-                seen[point] = _in_bins(binned, column, classes, lower, share)
+                shares[point] = (below + own * (within if own < _TIED * rows else 0.5)) * bins_a_row
+                standard[point] = number_in(asked[i], shift, within)
+        for p in range(points):  # So far those are a position among the bins, and a plain number.
+            lowers[p], shares[p] = _between(shares[p], bins)
+            number = min(max(standard[p], low), high)
+            standard[p] = min(max((number / magnitude - middle) / spread, -1e100), 1e100)
+        for p in range(points):
+            seen[p] = _in_bins(binned, column, classes, lowers[p], shares[p])
 
         bins_weight, curve_weight = weights[column, 0], weights[column, 1]
         is_one_sum = slots[column, 0] == slots[column, 1]
