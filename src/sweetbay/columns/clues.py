@@ -48,7 +48,7 @@ class Clues(NamedTuple):
     def of(cls, readings: Readings, row_numbers: Array | None = None) -> "Clues":
         """`row_numbers` are for messages. By default rows count from 1."""
         cells, first, second, rows, written, units = readings
-        repeats = np.ones(len(cells), np.int64) if rows is None else np.bincount(rows, minlength=len(cells))
+        repeats = readings.repeats()
 
         def seen(chosen: Array) -> Seen:
             if not chosen.any():
@@ -57,8 +57,8 @@ class Clues(NamedTuple):
             example = cells[row if rows is None else rows[row]].as_py()
             return Seen(int(repeats[chosen].sum()), example, row + 1 if row_numbers is None else int(row_numbers[row]))
 
-        fits_first, fits_second = ~np.isnan(first), ~np.isnan(second)
-        is_figure, is_code, lengths = fits_first | fits_second, *_codes(readings)
+        is_figure, only_first, only_second, ambiguous = _fits(first, second)
+        is_code, lengths = _codes(readings)
         unit_counts, markers = Counter[str](), Counter[str]()
         for unit in set(units[is_figure].tolist()) - {""} if len(units) else ():
             unit_counts[unit] = int(repeats[is_figure & (units == unit)].sum())
@@ -68,9 +68,9 @@ class Clues(NamedTuple):
         return cls(
             int(repeats[is_figure].sum()),
             seen(readings.is_word()),
-            seen(fits_first & ~fits_second),
-            seen(fits_second & ~fits_first),
-            seen(fits_first & fits_second & (first != second)),
+            seen(only_first),
+            seen(only_second),
+            seen(ambiguous),
             seen(is_code),
             frozenset(np.unique(lengths[is_code]).tolist()),
             int(lengths.max(initial=0, where=is_figure)),
@@ -85,23 +85,20 @@ class Clues(NamedTuple):
         if is_code.any():
             return None
         rows = len(row_numbers)
-        first, second = readings.first.reshape(-1, rows), readings.second.reshape(-1, rows)
-        fits_first, fits_second = ~np.isnan(first), ~np.isnan(second)
+        is_figure, *sorts = _fits(readings.first.reshape(-1, rows), readings.second.reshape(-1, rows))
 
         def seen(chosen: Array) -> list[Seen]:
             if not chosen.any():
                 return [Seen()] * len(chosen)
-            at = chosen.argmax(1)
-            examples = readings.cells.take(at + rows * np.arange(len(chosen))).to_pylist()
-            return list(map(Seen, chosen.sum(1).tolist(), examples, row_numbers[at].tolist()))
+            firsts = chosen.argmax(1)
+            examples = readings.cells.take(firsts + rows * np.arange(len(chosen))).to_pylist()
+            return list(map(Seen, chosen.sum(1).tolist(), examples, row_numbers[firsts].tolist()))
 
         return [
             cls(figures, Seen(), only_first, only_second, ambiguous, longest=longest)
             for figures, only_first, only_second, ambiguous, longest in zip(
-                (fits_first | fits_second).sum(1).tolist(),
-                seen(fits_first & ~fits_second),
-                seen(fits_second & ~fits_first),
-                seen(fits_first & fits_second & (first != second)),
+                is_figure.sum(1).tolist(),
+                *map(seen, sorts),
                 lengths.reshape(-1, rows).max(1).tolist(),
                 strict=True,
             )
@@ -130,6 +127,13 @@ class Clues(NamedTuple):
     def width(self) -> int:
         """Of codes that are padded with zeros to one width, else 0."""
         return self.longest if self.padded_widths == {self.longest} and self.longest <= _MOST_DIGITS else 0
+
+
+def _fits(first: Array, second: Array) -> tuple[Array, Array, Array, Array]:
+    """Which cells fit any reading, only the first, only the second, and both with different values."""
+    fits_first, fits_second = ~np.isnan(first), ~np.isnan(second)
+    is_ambiguous = fits_first & fits_second & (first != second)
+    return fits_first | fits_second, fits_first & ~fits_second, fits_second & ~fits_first, is_ambiguous
 
 
 def _codes(readings: Readings) -> tuple[Array, Array]:

@@ -23,6 +23,7 @@ from sweetbay.compute.kernel import Array
 from sweetbay.compute.threads import TASK_WORK, in_threads_if
 
 READERS = {NUMBER: read_numbers, DATE: read_dates}
+ROWS_FOR_THREADS = TASK_WORK // 64  # Parsing a string takes about 64 steps.
 _FIELDS = ["value", "word"]
 
 
@@ -44,13 +45,14 @@ class Converter:
     def convert_later(self, columns: Mapping[str, Any], row_numbers: Array) -> dict[str, Any]:
         """Rows of a stream that come after those. They may settle what is still open, and contradict nothing."""
         readings = _readings(self.specs, columns)
-        fixed = {name for name, found in self._clues.items() if found.ambiguous}
+        # Once an ambiguous cell has been read in one convention, the column has to keep to it.
+        bound = {name for name, found in self._clues.items() if found.ambiguous}
         for name, found in readings.items():
             earlier, later = self._clues.get(name, Clues()), Clues.of(found, row_numbers)
             conventions.check_later(name, self.specs[name], earlier, later, name in self._inferred)
             self._clues[name] = earlier.plus(later)
         for name, spec in conventions.for_source(self.specs, self._clues, self._hints).items():
-            if spec.is_figure and name not in fixed:
+            if spec.is_figure and name not in bound:
                 self.specs[name] = spec._replace(unit=self.specs[name].unit or spec.unit)
         return _typed(self.specs, columns, readings)
 
@@ -113,7 +115,7 @@ def _readings(schema: Schema, columns: Mapping[str, Any], parsed: Parsed | None 
         return READERS[schema[name].kind](written[name])
 
     names = [name for name in written if name not in readings]
-    is_long = len(next(iter(written.values()))) * 64 > TASK_WORK
+    is_long = len(next(iter(written.values()))) > ROWS_FOR_THREADS
     return readings | dict(zip(names, in_threads_if(is_long, read, names), strict=True))
 
 
@@ -132,20 +134,11 @@ def _typed(schema: Schema, columns: Mapping[str, Any], readings: Mapping[str, Re
 
 
 def _from_readings(spec: Spec, readings: Readings) -> pa.Array:
-    """A cell that fits only the other convention is read in that one."""
-    values, other = readings.first, readings.second
-    if conventions.follows_first(spec) is False:
-        values, other = other, values
-    if has_gaps := np.isnan(values).any():
-        values = np.where(np.isnan(values), other, values)
+    values = readings.values(first_leads=conventions.follows_first(spec) is not False)
     if len(readings.units):
         names, which = np.unique(readings.units, return_inverse=True)
         values = values * np.array([units.factor(name, spec.unit) for name in names.tolist()])[which]
-    column = (
-        _timestamps(values)
-        if spec.kind == DATE
-        else pa.array(values, from_pandas=bool(has_gaps or len(readings.units)))
-    )
+    column = _timestamps(values) if spec.kind == DATE else pa.array(values, from_pandas=bool(np.isnan(values).any()))
     if column.null_count > readings.cells.null_count:
         column = with_words(column, pc.if_else(column.is_null(), readings.cells, None))
     return column if readings.rows is None else column.take(readings.rows)
@@ -153,7 +146,7 @@ def _from_readings(spec: Spec, readings: Readings) -> pa.Array:
 
 def _dates(column: pa.Array) -> pa.Array:
     """Numbers that stand for dates. Those that cannot are words."""
-    if not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
+    if not strings.is_number(column):
         return column
     numbers = strings.as_floats(column)
     seconds = from_numbers(numbers)

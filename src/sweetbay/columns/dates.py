@@ -11,7 +11,7 @@ from sweetbay.columns.readings import Readings, distinct
 from sweetbay.columns.strings import matching
 from sweetbay.compute.kernel import Array
 
-SERIAL_DAYS = 20_000, 80_000  # 1954 to 2119, as spreadsheets count days.
+_SERIAL_DAYS = 20_000, 80_000  # 1954 to 2119, as spreadsheets count days.
 _SERIAL_1970 = 25_569
 _LEAST_SECONDS, _LEAST_MILLISECONDS = 1e8, 1e11
 
@@ -52,11 +52,14 @@ def looks_like_a_date(cell: str) -> bool:
     return bool(re.match(_ANY_DATE, cell.lower(), re.ASCII))
 
 
+def is_serial_day(numbers: Array) -> Array:
+    return (numbers > _SERIAL_DAYS[0]) & (numbers < _SERIAL_DAYS[1])
+
+
 def from_numbers(numbers: Array) -> Array:
     """A spreadsheet's days, or seconds or milliseconds since 1970. Any other number gives NaN."""
-    is_serial = (numbers > SERIAL_DAYS[0]) & (numbers < SERIAL_DAYS[1])
     return np.select(
-        [is_serial, numbers > _LEAST_MILLISECONDS, numbers >= _LEAST_SECONDS],
+        [is_serial_day(numbers), numbers > _LEAST_MILLISECONDS, numbers >= _LEAST_SECONDS],
         [np.round((numbers - _SERIAL_1970) * 86_400), np.floor(numbers / 1000), np.floor(numbers)],
         np.nan,
     )

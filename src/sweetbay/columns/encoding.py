@@ -14,7 +14,7 @@ from sweetbay.text.term_index import TermIndex
 from sweetbay.text.vocabulary import Vocabulary
 
 MISSING = -1
-_MISSING = np.array([MISSING])
+_ONE_MISSING = np.array([MISSING])
 _FEW = 512  # Sorting so few values costs less than a call to a kernel.
 
 
@@ -72,7 +72,7 @@ def positions_in(values: Array, among: Array) -> Array:
 
 def recode(codes: Array, numbers: Array) -> Array:
     """`numbers[code]` for each code. Missing stays missing."""
-    return np.concatenate([numbers, _MISSING], dtype=np.int32, casting="unsafe").take(codes)
+    return np.concatenate([numbers, _ONE_MISSING], dtype=np.int32, casting="unsafe").take(codes)
 
 
 def _numbers_first(value: Any) -> tuple[bool, Any]:

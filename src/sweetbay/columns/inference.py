@@ -36,14 +36,16 @@ from sweetbay.text import tokens
 from sweetbay.text.digests import text_digests
 from sweetbay.text.spans import Texts
 
-LONGEST_FIGURE = 70  # Bytes. A column whose cells are longer on average holds none.
-_SHORT = 64  # The mean number of tokens up to which a text also has a view of character pieces.
+_LONGEST_FIGURE = 70  # Bytes. A column whose cells are longer on average holds none.
+_CELLS_AT_A_GLANCE = 200
+_TOKENS_OF_SHORT_TEXT = 64  # The mean number of tokens up to which a text also has a view of character pieces.
 _ROWS_FOR_PHRASES, _REPEATS_OF_PHRASES = 100, 5  # Short texts that repeat so often are also counted whole.
+_ROWS_TO_TELL_IDS = 10  # Fewer values may all differ by chance.
 _BYTES_TO_MEASURE = 1 << 20
 _DIGIT = re.compile(r"[0-9]")
 _LIKE_A_NUMBER = re.compile(r"[^a-z\d]{0,8}\d[\d.,'’ ]*([eE][-+]?\d+)?\D{0,14}$", re.ASCII)
 _INDEX_NAME = re.compile(r"__index_level_\d+__")  # What pandas calls an index that has no name.
-_ID = re.compile(r"(?i)[a-z#]{0,12}[-_/ ]?\d[\d-]*|(?=.*\d)[0-9a-f-]{8,}")
+_LIKE_AN_ID = re.compile(r"(?i)[a-z#]{0,12}[-_/ ]?\d[\d-]*|(?=.*\d)[0-9a-f-]{8,}")
 _CODE_NAME = re.compile(r"(?i)(^|[\W_])(zip|zipcode|postcode|plz|(?<!of.)code)$")
 _INTERVAL = re.compile(r"[(\[][-+\w.]+, [-+\w.]+[)\]]")  # As pandas writes the bins of `cut`.
 _TEXT_NAME = re.compile(r"(?i)(^|[\W_])(text|notes?|body|message|description|review|comments?|subject|title)$")
@@ -56,7 +58,7 @@ _MOMENT_NAME = re.compile(r"(?i)(^|[\W_])(time|timestamp|opened|closed|created|u
 
 
 def infer(name: str, cells: Any, has_codes: bool) -> str:
-    """`has_codes` says whether any cell of the whole column is one."""
+    """`has_codes` says whether the whole column has any digits such as 007, which are no number."""
     if _INDEX_NAME.fullmatch(name):
         return IGNORE
     if is_numeric_array(cells):
@@ -76,8 +78,10 @@ def infer(name: str, cells: Any, has_codes: bool) -> str:
         if values is not None and kind == NUMBER and not has_codes:
             return _of_numbers(name, values)
         return DATE if kind == DATE else _of_strings(name, cells, is_declared)
-    if is_declared or pa.types.is_boolean(cells.type):
-        return BOOLEAN if pa.types.is_boolean(cells.type) else CATEGORY
+    if pa.types.is_boolean(cells.type):
+        return BOOLEAN
+    if is_declared:
+        return CATEGORY
     if pa.types.is_temporal(cells.type):
         return NUMBER
     return _of_numbers(name, strings.as_floats(cells))
@@ -89,7 +93,7 @@ def figures_in(cells: pa.Array) -> tuple[str | None, Array | None]:
     if DATE in likely and _are_mostly_figures(DATE, dates.read_dates(cells)):
         return DATE, None
     if NUMBER in likely and _are_mostly_figures(NUMBER, readings := read_numbers(cells)):
-        values = np.where(np.isnan(readings.first), readings.second, readings.first)
+        values = readings.values()
         return NUMBER, values if readings.rows is None else values[readings.rows]
     return None, None
 
@@ -100,8 +104,9 @@ def likely_figures(cells: pa.Array, share: float) -> list[str]:
         return []
     if cells.null_count or not cells[0].as_py():
         cells = strings.empty_as_null(cells).drop_null()
-    glance = cells.take(np.arange(0, len(cells), len(cells) // 200 + 1 | 1))
-    if not len(glance) or pc.mean(pc.binary_length(glance)).as_py() > LONGEST_FIGURE:
+    step = (len(cells) // _CELLS_AT_A_GLANCE + 1) | 1  # It is odd, so that cells which alternate are both seen.
+    glance = cells.take(np.arange(0, len(cells), step)) if step > 1 else cells
+    if not len(glance) or pc.mean(pc.binary_length(glance)).as_py() > _LONGEST_FIGURE:
         return []
     if strings.cast(glance, pa.float64()) is not None:
         return [NUMBER]
@@ -120,18 +125,17 @@ def has_values(cells: pa.Array) -> bool:
     return any(map(_has_value, cells[:16].to_pylist())) or strings.tidy(cells).null_count < len(cells)
 
 
-def are_days(name: str, cells: Any) -> bool:
+def are_serial_days(cells: Any) -> bool:
     """Whether cells are a spreadsheet's days."""
     cells = strings.plain(cells)
-    if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
+    if strings.is_number(cells):
         values = strings.as_floats(cells)
     elif strings.is_string(cells) and (parsed := figures_in(cells)[1]) is not None:
         values = parsed
     else:
         return False
     values = values[np.isfinite(values)]
-    in_range = len(values) and dates.SERIAL_DAYS[0] < values.min() and values.max() < dates.SERIAL_DAYS[1]
-    return bool(in_range and is_named_like_days(name))
+    return len(values) > 0 and bool(dates.is_serial_day(values).all())
 
 
 def is_named_like_days(name: str) -> bool:
@@ -142,7 +146,7 @@ def kind_of_text(cells: Any) -> str:
     texts = arrow_texts(strings.as_strings(cells))
     step = int(texts.offsets[-1] - texts.offsets[0]) // _BYTES_TO_MEASURE + 1
     lengths = np.diff(tokens.scan(texts.take(np.arange(0, texts.size, step)) if step > 1 else texts).indptr)
-    if lengths.sum() > _SHORT * np.count_nonzero(lengths):
+    if lengths.sum() > _TOKENS_OF_SHORT_TEXT * np.count_nonzero(lengths):
         return LONG_TEXT
     digests = text_digests(texts)
     filled = digests[digests != 0]
@@ -163,7 +167,7 @@ def _are_mostly_figures(kind: str, readings: Readings) -> bool:
     if len(readings.units):
         unit = with_shown(Spec(kind), clues).unit
         is_word |= np.isin(readings.units, [other for other in clues.units if np.isnan(factor(other, unit))])
-    repeats = np.ones(len(is_word)) if readings.rows is None else np.bincount(readings.rows, minlength=len(is_word))
+    repeats = readings.repeats()
     of_cells, of_values = 1 - repeats[is_word].sum() / repeats[has_value].sum(), 1 - is_word.sum() / has_value.sum()
     return bool((of_cells >= 0.6 and of_values >= 0.8) or (of_cells >= 0.9 and of_values > 0.5))
 
@@ -175,7 +179,7 @@ def _of_numbers(name: str, values: Array) -> str:
         return EMPTY
     if is_named_like_days(name) or _MOMENT_NAME.search(name):
         since_1970 = any(5e8 * unit < values.min() <= values.max() < 4e9 * unit for unit in (1, 1000))
-        if since_1970 or are_days(name, values):
+        if since_1970 or (is_named_like_days(name) and are_serial_days(values)):
             return DATE
     if values[0] % 1 or np.any(values != np.round(values)):
         return NUMBER
@@ -184,9 +188,14 @@ def _of_numbers(name: str, values: Array) -> str:
         return IGNORE if len(distinct) > rows / 3 else CATEGORY
     # Measurements drawn from so narrow a range would have repeated by now (the birthday problem).
     is_narrow = np.ptp(values) < max(rows, rows**2 / 20)
-    if len(distinct) == rows >= 10 and (is_narrow or (rows > 1000 and np.mean(np.diff(distinct, 2) == 0) > 0.9)):
+    if len(distinct) == rows >= _ROWS_TO_TELL_IDS and (is_narrow or _are_evenly_spaced(distinct)):
         return IGNORE
     return CATEGORY if _CODE_NAME.search(name) else NUMBER
+
+
+def _are_evenly_spaced(ordered: Array) -> bool:
+    """As row numbers are, if only every n-th row of a long table was kept."""
+    return len(ordered) > 1000 and bool(np.mean(np.diff(ordered, 2) == 0) > 0.9)
 
 
 def _of_strings(name: str, cells: pa.Array, is_declared: bool) -> str:
@@ -206,10 +215,10 @@ def _of_strings(name: str, cells: pa.Array, is_declared: bool) -> str:
         return BOOLEAN
     if all(map(_INTERVAL.fullmatch, some)):
         return CATEGORY
-    one_word, like_ids = all(len(text.split()) == 1 for text in some), all(map(_ID.fullmatch, some))
+    one_word, like_ids = all(len(text.split()) == 1 for text in some), all(map(_LIKE_AN_ID.fullmatch, some))
     if ids.is_id_name(name) and one_word:
-        return IGNORE if distinct > rows * (0.9 if is_declared else 1 / 3) and rows >= 10 else CATEGORY
-    if distinct > 0.9 * rows and rows >= 10 and like_ids:
+        return IGNORE if distinct > rows * (0.9 if is_declared else 1 / 3) and rows >= _ROWS_TO_TELL_IDS else CATEGORY
+    if distinct > 0.9 * rows and rows >= _ROWS_TO_TELL_IDS and like_ids:
         return IGNORE
     if one_word and (like_ids or _CODE_NAME.search(name)):
         return CATEGORY

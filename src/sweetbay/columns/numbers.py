@@ -34,11 +34,11 @@ _AROUND = re.compile(
 
 def read_numbers(cells: pa.Array) -> Readings:
     """Marks between thousands, a currency and a unit are dropped. (12), 12- and 12 DR are -12, and 15% is 0.15."""
-    if plain := _read_plain(strings.empty_as_null(cells)):
-        return plain
+    if bare := _read_bare(strings.empty_as_null(cells)):
+        return bare
     written, rows = distinct(cells)
     tidy = strings.tidy(written)
-    readings = _read_plain(tidy) or _read_any(pc.if_else(strings.matching(tidy, _INFINITY), None, tidy))
+    readings = _read_bare(tidy) or _read_any(pc.if_else(strings.matching(tidy, _INFINITY), None, tidy))
     return readings._replace(rows=rows, written=written)
 
 
@@ -49,11 +49,11 @@ def read_bare_columns(columns: Mapping[str, Any]) -> Iterator[tuple[list[str], R
         return
     for start in range(0, len(names), _COLUMNS_IN_A_GROUP):
         group = names[start : start + _COLUMNS_IN_A_GROUP]
-        if readings := _read_plain(strings.empty_as_null(pa.concat_arrays([columns[name] for name in group]))):
+        if readings := _read_bare(strings.empty_as_null(pa.concat_arrays([columns[name] for name in group]))):
             yield group, readings
 
 
-def _read_plain(cells: pa.Array) -> Readings | None:
+def _read_bare(cells: pa.Array) -> Readings | None:
     """If each cell is bare digits with at most one mark, the same for all."""
     numbers, mark = strings.cast(cells, pa.float64()), "."
     if numbers is None and not any("." in cell for cell in cells[:16].drop_null().to_pylist()):
@@ -89,7 +89,7 @@ def _read_any(cells: pa.Array) -> Readings:
 def _values(digits: pa.Array, decimal: str, group: str) -> Array:
     fits = pc.match_substring_regex(digits, _DIGITS.replace("G", f"\\{group}").replace("D", f"\\{decimal}"))
     bare = pc.replace_substring_regex(pc.if_else(fits, digits, None), f"[ '’{group}]", "")
-    return pc.replace_substring(bare, ",", ".").cast(pa.float64()).to_numpy(zero_copy_only=False)
+    return strings.as_floats(pc.replace_substring(bare, ",", "."))
 
 
 def _meaning(around: str | None) -> tuple[float, str]:

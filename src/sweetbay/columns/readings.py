@@ -21,6 +21,16 @@ class Readings(NamedTuple):
     written: pa.Array | None = None  # The cells before they were tidied, if they were.
     units: Array = np.zeros(0, str)  # Empty if no cell has one.
 
+    def values(self, first_leads: bool = True) -> Array:
+        """In the leading convention. A cell that fits only the other is read in that one."""
+        own, other = (self.first, self.second) if first_leads else (self.second, self.first)
+        return np.where(is_unread, other, own) if (is_unread := np.isnan(own)).any() else own
+
+    def repeats(self) -> Array:
+        """How many rows have each cell."""
+        size = len(self.cells)
+        return np.ones(size, np.int64) if self.rows is None else np.bincount(self.rows, minlength=size)
+
     def is_word(self) -> Array:
         """Whether each cell has a value that is no figure."""
         unread = np.isnan(self.first) & np.isnan(self.second)

@@ -65,7 +65,8 @@ def from_kinds(kinds: Mapping[Any, str]) -> Schema:
     """From the `columns` parameter, where a position stands for an unnamed column."""
     for name, kind in kinds.items():
         if not isinstance(kind, str) or kind not in _NAMED:
-            raise ValueError(f"Column {name!r} cannot be of kind {kind!r}. The kinds: {', '.join(list(_NAMED)[:-1])}.")
+            kinds_to_give = [known for known in _NAMED if known != EMPTY]
+            raise ValueError(f"Column {name!r} cannot be of kind {kind!r}. The kinds: {', '.join(kinds_to_give)}.")
     return {
         f"x{name}" if isinstance(name, int) else name: getattr(kind, "spec", _NAMED[kind])
         for name, kind in kinds.items()

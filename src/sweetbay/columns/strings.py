@@ -19,6 +19,10 @@ def is_string(column: pa.Array) -> bool:
     return column.type in _STRINGS
 
 
+def is_number(column: pa.Array) -> bool:
+    return bool(pa.types.is_integer(column.type) or pa.types.is_floating(column.type))
+
+
 def plain(column: Any) -> pa.Array:
     """In one piece, without a dictionary, with strings as large strings and half floats as floats."""
     column = to_arrow(column)

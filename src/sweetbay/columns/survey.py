@@ -13,29 +13,32 @@ import pyarrow as pa
 
 from sweetbay.columns import conventions, ids, inference, strings, vectors
 from sweetbay.columns.clues import Clues
-from sweetbay.columns.conversion import READERS
+from sweetbay.columns.conversion import READERS, ROWS_FOR_THREADS
 from sweetbay.columns.numbers import read_bare_columns
-from sweetbay.columns.readings import Parsed
+from sweetbay.columns.readings import Parsed, Readings
 from sweetbay.columns.spec import CATEGORY, DATE, EMPTY, IGNORE, NUMBER, SHORT_TEXT, TEXT, VECTOR, Schema, Spec
 from sweetbay.columns.tables import ONE_TEXT, is_numeric_array, joined, to_arrow
 from sweetbay.columns.units import CURRENCIES
 from sweetbay.compute.kernel import Array
-from sweetbay.compute.threads import TASK_WORK, in_threads_if
+from sweetbay.compute.threads import in_threads_if
 
 CELLS_TO_JUDGE = 10_000
 _MOST_BYTES = 1 << 26  # Of one column's cells that are kept.
 _FEW_CELLS = 100  # If the spread has fewer with a value, the first cells with one take its place.
-_NO_SPEC, _NO_CLUES, _LARGE_STRING = Spec(EMPTY), Clues(), pa.large_string()
+_SHARE_WORTH_PARSING = 0.1  # Of a batch's strings. Other batches may have enough figures to make up for the rest.
+_NO_SPEC, _NO_CLUES = Spec(EMPTY), Clues()
 _OPEN_VECTOR = Spec(VECTOR)  # Its length is yet to be found.
 
 
 class _Column:
+    """What has been seen of one column: the clues of all its strings, and an even spread of its cells."""
+
     def __init__(self) -> None:
         self.clues: defaultdict[tuple[Hashable, str], Clues] = defaultdict(Clues)  # By source and kind of figure.
-        self.lacked: set[str] = set()  # The kinds of figure that a batch of strings did not look like.
+        self._ruled_out: set[str] = set()  # The kinds of figure that a batch of strings did not look like.
         self._pieces: list[tuple[range, Any]] = []  # Rows' positions in their sources, and their cells.
         self._step, self._kept, self._bytes = 1, 0, 0
-        self._filled: list[Any] = []
+        self._first_filled: list[Any] = []
 
     def keep(self, cells: Any, start: int) -> None:
         """Every n-th cell of each source stays. n is a power of two, so it does not matter when it was raised."""
@@ -45,11 +48,11 @@ class _Column:
         some = cells if self._step == 1 else cells.take(np.arange(first, len(cells), self._step))
         self._pieces.append((range(start + first, start + len(cells), self._step), some))
         self._kept, self._bytes = self._kept + len(some), self._bytes + some.nbytes
-        while (self._kept > CELLS_TO_JUDGE or self._bytes > _MOST_BYTES) and any(map(any, self.rows)):
+        while (self._kept > CELLS_TO_JUDGE or self._bytes > _MOST_BYTES) and self._can_thin():
             self._thin()
-        if sum(map(len, self._filled)) < _FEW_CELLS:
+        if sum(map(len, self._first_filled)) < _FEW_CELLS:
             filled = _filled(some)
-            self._filled.append((filled if len(filled) >= _FEW_CELLS else _filled(cells))[:CELLS_TO_JUDGE])
+            self._first_filled.append((filled if len(filled) >= _FEW_CELLS else _filled(cells))[:CELLS_TO_JUDGE])
 
     @property
     def rows(self) -> list[range]:
@@ -60,26 +63,48 @@ class _Column:
         return _together([cells for _, cells in self._pieces])
 
     def cells(self) -> Any:
+        """Those that its kind is judged on."""
         spread = self.spread()
-        return spread if self._step == 1 or len(_filled(spread)) >= _FEW_CELLS else _together(self._filled)
+        return spread if self._step == 1 or len(_filled(spread)) >= _FEW_CELLS else _together(self._first_filled)
+
+    def parse(self, cells: pa.Array, spec: Spec, source: Hashable, row_numbers: Array) -> dict[str, Readings]:
+        """Read strings as each kind of figure that they may be, and note the clues."""
+        cells = strings.plain(cells) if spec.is_figure or strings.is_string(cells) else cells
+        if not strings.is_string(cells):
+            return {}
+        kinds = [spec.kind] if spec.is_figure else inference.likely_figures(cells, _SHARE_WORTH_PARSING)
+        if kinds or inference.has_values(cells):
+            self._ruled_out |= READERS.keys() - set(kinds)
+        parsed = {kind: READERS[kind](cells) for kind in kinds}
+        for kind, readings in parsed.items():
+            self.note(source, kind, Clues.of(readings, row_numbers))
+        return parsed
+
+    def note(self, source: Hashable, kind: str, clues: Clues) -> None:
+        self.clues[source, kind] = self.clues[source, kind].plus(clues)
 
     def pooled(self, kind: str) -> Clues:
-        found = [clues for (_, of), clues in self.clues.items() if of == kind]
+        found = self._of_each_source(kind)
         return reduce(Clues.plus, found) if found else _NO_CLUES
 
     def completed(self, spec: Spec) -> Spec:
         """With what the cells show. A convention on which the sources disagree stays open."""
         kind = DATE if spec.kind == DATE else NUMBER
         shown = conventions.with_shown(spec, self.pooled(kind))
-        if len(self.clues) > 1 and {True, False} <= {
-            c.shows_first() for (_, of), c in self.clues.items() if of == kind
-        }:
+        if {True, False} <= {clues.shows_first() for clues in self._of_each_source(kind)}:
             return shown._replace(decimal=spec.decimal, day_first=spec.day_first)
         return shown
 
     def is_all(self, kind: str) -> bool:
         """Whether every string with a value is a figure of this kind."""
-        return kind not in self.lacked and not self.pooled(kind).words
+        return kind not in self._ruled_out and not self.pooled(kind).words
+
+    def _can_thin(self) -> bool:
+        """Row 0 of a source always stays."""
+        return any(row > 0 for rows in self.rows for row in rows)
+
+    def _of_each_source(self, kind: str) -> list[Clues]:
+        return [clues for (_, of), clues in self.clues.items() if of == kind]
 
     def _thin(self) -> None:
         self._step *= 2
@@ -103,39 +128,25 @@ class Survey:
     def add(self, columns: Mapping[str, Any], source: Hashable = 0, row_numbers: Array | None = None) -> Parsed:
         """The next rows of a source. `row_numbers` are for messages. Return what was parsed on the way."""
         rows, start = len(next(iter(columns.values()), ())), self._rows[source]
-        numbers = start + 1 + np.arange(rows) if row_numbers is None else row_numbers
+        numbered = start + 1 + np.arange(rows) if row_numbers is None else row_numbers
         self._rows[source] += rows
-        parsed = self._add_bare_numbers(columns, source, start, numbers)
+        parsed = self._add_bare_numbers(columns, source, start, numbered)
+        others = {name: self._columns[name] for name in columns if (name, NUMBER) not in parsed}
 
-        def look(task: tuple[str, _Column]) -> None:
-            name, column = task
-            spec, cells = self.given.get(name, _NO_SPEC), columns[name]
-            if spec == _OPEN_VECTOR:
-                column.keep(to_arrow(cells), start)
-            if spec.kind not in (EMPTY, TEXT, CATEGORY, NUMBER, DATE):
-                return
-            is_array = is_numeric_array(cells)
-            cells = cells if is_array else to_arrow(cells)
-            if spec.kind in (EMPTY, TEXT):
+        def look_at(name: str) -> None:
+            spec, cells, column = self.given.get(name, _NO_SPEC), columns[name], others[name]
+            is_open = spec.kind in (EMPTY, TEXT) or spec == _OPEN_VECTOR
+            may_be_parsed = spec.kind in (EMPTY, CATEGORY, NUMBER, DATE)
+            if (is_open or may_be_parsed) and not is_numeric_array(cells):
+                cells = to_arrow(cells)
+            if is_open:
                 column.keep(cells, start)
-            if spec.kind != TEXT and not is_array and (spec.is_figure or strings.is_string(cells)):
-                cells = strings.plain(cells)
-                if strings.is_string(cells):
-                    kinds = [spec.kind] if spec.is_figure else inference.likely_figures(cells, 0.1)
-                    if len(kinds) < 2 and (kinds or inference.has_values(cells)):
-                        column.lacked |= READERS.keys() - set(kinds)
-                    for kind in kinds:
-                        parsed[name, kind] = READERS[kind](cells)
-                        found = Clues.of(parsed[name, kind], numbers)
-                        column.clues[source, kind] = column.clues[source, kind].plus(found)
+            if may_be_parsed and not is_numeric_array(cells):
+                for kind, readings in column.parse(cells, spec, source, numbered).items():
+                    parsed[name, kind] = readings
 
-        tasks = [(name, self._columns[name]) for name in columns if (name, NUMBER) not in parsed]
-        in_threads_if(rows * 64 > TASK_WORK, look, tasks)
+        in_threads_if(rows > ROWS_FOR_THREADS, look_at, list(others))
         return parsed
-
-    def cells(self, name: str) -> Any:
-        """Some of a column whose kind is still open."""
-        return self._columns[name].cells()
 
     def clues(self, schema: Schema, source: Hashable = None) -> dict[str, Clues]:
         """Of the columns of figures, in one source or in all."""
@@ -155,7 +166,7 @@ class Survey:
         }
         if not any(spec.counts for spec in schema.values()):  # What looks like an id is better than nothing.
             for name in ignored:
-                cells = strings.plain(self.cells(name))
+                cells = strings.plain(self._columns[name].cells())
                 is_text = strings.is_written(cells) and inference.figures_in(strings.as_strings(cells))[0] != NUMBER
                 schema[name] = Spec(SHORT_TEXT if is_text else NUMBER)
         return schema
@@ -165,26 +176,22 @@ class Survey:
 
         Not those with a unit, which a model may have to convert.
         """
-        schema = {}
-        for name in names:
-            column = self._columns[name]
-            numbers = column.pooled(NUMBER)
-            if numbers.figures and column.is_all(NUMBER) and len(numbers.units) < 2:
-                kind: str | None = NUMBER
-            elif column.clues:
-                kind, _ = inference.figures_in(strings.as_strings(column.cells()))
-            else:
-                kind = None
-            if kind != DATE and inference.is_named_like_days(name) and inference.are_days(name, column.cells()):
-                schema[name] = Spec(DATE)
-            elif (
-                kind
-                and column.is_all(kind)
-                and not (clues := column.pooled(kind)).codes
-                and clues.units.keys() <= CURRENCIES
-            ):
-                schema[name] = column.completed(Spec(kind))
-        return schema
+        found = {name: self._as_figures(name) for name in names}
+        return {name: spec for name, spec in found.items() if spec}
+
+    def _as_figures(self, name: str) -> Spec | None:
+        column, kind = self._columns[name], None
+        numbers = column.pooled(NUMBER)
+        if numbers.figures and column.is_all(NUMBER) and len(numbers.units) < 2:
+            kind = NUMBER
+        elif column.clues:
+            kind, _ = inference.figures_in(strings.as_strings(column.cells()))
+        if kind != DATE and inference.is_named_like_days(name) and inference.are_serial_days(column.cells()):
+            return Spec(DATE)
+        if not (kind and column.is_all(kind)):
+            return None
+        clues = column.pooled(kind)
+        return column.completed(Spec(kind)) if not clues.codes and clues.units.keys() <= CURRENCIES else None
 
     def _beside(self, name: str, schema: Schema) -> Iterator[Any]:
         """The spread of each column that counts, and that was kept at the same rows as this one."""
@@ -198,15 +205,13 @@ class Survey:
         written = {
             name: to_arrow(cells)
             for name, cells in columns.items()
-            if getattr(cells, "type", None) is not None
-            and cells.type == _LARGE_STRING
-            and self.given.get(name, _NO_SPEC).kind in (EMPTY, NUMBER)
+            if self.given.get(name, _NO_SPEC).kind in (EMPTY, NUMBER) and _are_large_strings(cells)
         }
         for names, group in read_bare_columns(written):
             if (clues := Clues.of_each(group, row_numbers)) is not None:
                 for name, readings, found in zip(names, group.split(len(names)), clues, strict=True):
                     column, parsed[name, NUMBER] = self._columns[name], readings
-                    column.clues[source, NUMBER] = column.clues[source, NUMBER].plus(found)
+                    column.note(source, NUMBER, found)
                     column.keep(readings.second if found.only_second else readings.first, start)
         return parsed
 
@@ -227,6 +232,10 @@ class Survey:
         except (ValueError, pa.ArrowException) as error:
             raise ValueError(f"Column {name!r} cannot be read: {error}. Give it the kind 'ignore'.") from None
         return column.completed(spec)
+
+
+def _are_large_strings(cells: Any) -> bool:
+    return isinstance(cells, pa.Array | pa.ChunkedArray) and pa.types.is_large_string(cells.type)
 
 
 def _filled(cells: Any) -> Any:

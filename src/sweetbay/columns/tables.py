@@ -15,7 +15,7 @@ from sweetbay.terminal import listed
 from sweetbay.text.spans import Texts
 
 ONE_TEXT = "text"  # The name of the one column of a list of texts.
-_SHORT = 10_000
+_FEW_ROWS = 10_000
 _DECLARED = pa.dictionary(pa.int32(), pa.large_string())
 
 
@@ -36,7 +36,7 @@ class Table(NamedTuple):
         def convert(column: Any) -> Any:
             return column if is_numeric_array(column) else to_arrow(column)
 
-        arrays = in_threads_if(self.rows > _SHORT, convert, list(self.columns.values()))
+        arrays = in_threads_if(self.rows > _FEW_ROWS, convert, list(self.columns.values()))
         return self._replace(columns=dict(zip(self.columns, arrays, strict=True)))
 
 
@@ -69,13 +69,9 @@ def as_table(data: Any) -> Table:
     return _from_rows(list(data))
 
 
-def is_numeric(dtype: Any) -> bool:
-    return isinstance(dtype, np.dtype) and dtype.kind in "fiu"
-
-
 def is_numeric_array(column: Any) -> bool:
     """Such a column is read as it is, without Arrow."""
-    return isinstance(column, np.ndarray) and column.dtype.kind in "fiu"
+    return isinstance(column, np.ndarray) and _is_numeric(column.dtype)
 
 
 def without_label(data: Any, label: str) -> tuple[Table, Any]:
@@ -137,6 +133,10 @@ def _or_as_strings(convert: Callable[[], pa.Array], cells: Any) -> pa.Array:
         return from_texts(Texts.of(["" if is_missing(cell) else str(cell) for cell in cells]))
 
 
+def _is_numeric(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "fiu"
+
+
 def _is_matrix(column: Any) -> bool:
     """As a column, it has a vector in each row."""
     return is_numeric_array(column) and column.ndim == 2 and column.shape[1] > 0
@@ -157,19 +157,19 @@ def _named(names: Sequence[Any], columns: Sequence[Any]) -> Table:
 def _of_pandas(frame: Any) -> list[Any]:
     """Making a series for each column would take longer than scoring a short table does."""
     types = frame.dtypes.tolist()
-    if len(frame) <= _SHORT and len(set(types)) == 1 and is_numeric(types[0]):
+    if len(frame) <= _FEW_ROWS and len(set(types)) == 1 and _is_numeric(types[0]):
         return list(frame.to_numpy().T)
     if len(frame) == 1:
         cells = frame.iloc[0].to_numpy()
         if cells.dtype != object:  # One type for all may have rounded some.
             cells = frame.to_numpy(object)[0]
         return [_of_objects(cells[j : j + 1], kind, frame, j) for j, kind in enumerate(types)]
-    return [column.to_numpy() if is_numeric(column.dtype) else column for _, column in frame.items()]
+    return [column.to_numpy() if _is_numeric(column.dtype) else column for _, column in frame.items()]
 
 
 def _of_objects(cells: np.ndarray, dtype: Any, frame: Any, position: int) -> Any:
     """A column of a pandas frame, from its cells alone if they are numbers or plain strings."""
-    if is_numeric(dtype):
+    if _is_numeric(dtype):
         return cells.astype(dtype)
     if dtype.name in ("category", "str", "string", "object") and all(type(c) is str and c.isascii() for c in cells):
         return pa.array(cells.tolist(), _DECLARED if dtype.name == "category" else pa.large_string())

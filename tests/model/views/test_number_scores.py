@@ -27,7 +27,7 @@ def holding_out(labels):
 
 
 def scores(values, labels, asked):
-    table, codes, _ = learned(values, labels).scores({"x": asked}, unscaled(labels))
+    table, codes, *_ = learned(values, labels).scores({"x": asked}, unscaled(labels))
     return table[codes]
 
 
