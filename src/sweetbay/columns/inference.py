@@ -42,7 +42,7 @@ _TOKENS_OF_SHORT_TEXT = 64  # The mean number of tokens up to which a text also 
 _ROWS_FOR_PHRASES, _REPEATS_OF_PHRASES = 100, 5  # Short texts that repeat so often are also counted whole.
 _ROWS_TO_TELL_IDS = 10  # Fewer values may all differ by chance.
 _BYTES_TO_MEASURE = 1 << 20
-_DIGIT = re.compile(r"[0-9]")
+_DIGIT = re.compile(r"\d")
 _LIKE_A_NUMBER = re.compile(r"[^a-z\d]{0,8}\d[\d.,'’ ]*([eE][-+]?\d+)?\D{0,14}$", re.ASCII)
 _INDEX_NAME = re.compile(r"__index_level_\d+__")  # What pandas calls an index that has no name.
 _LIKE_AN_ID = re.compile(r"(?i)[a-z#]{0,12}[-_/ ]?\d[\d-]*|(?=.*\d)[0-9a-f-]{8,}")
@@ -108,6 +108,8 @@ def likely_figures(cells: pa.Array, share: float) -> list[str]:
     glance = cells.take(np.arange(0, len(cells), step)) if step > 1 else cells
     if not len(glance) or pc.mean(pc.binary_length(glance)).as_py() > _LONGEST_FIGURE:
         return []
+    if _are_plain_words(glance):
+        return []
     if strings.cast(glance, pa.float64()) is not None:
         return [NUMBER]
     # Python matches so few cells before Arrow has compiled one pattern, which it does anew at each call.
@@ -116,8 +118,8 @@ def likely_figures(cells: pa.Array, share: float) -> list[str]:
     if not values:  # Perhaps a few figures stand among many cells that say "no value".
         filled = strings.tidy(pc.unique(cells)).drop_null()
         return likely_figures(filled, share) if len(filled) else []
-    with_digits, total = list(filter(_DIGIT.search, values)), sum(values.values())
-    alike = {DATE: filter(dates.looks_like_a_date, with_digits), NUMBER: filter(_LIKE_A_NUMBER.match, with_digits)}
+    total = sum(values.values())
+    alike = {DATE: filter(dates.looks_like_a_date, values), NUMBER: filter(_LIKE_A_NUMBER.match, values)}
     return [kind for kind, found in alike.items() if sum(values[cell] for cell in found) / total >= share]
 
 
@@ -156,6 +158,11 @@ def kind_of_text(cells: Any) -> str:
 
 def _has_value(cell: str | None) -> bool:
     return cell is not None and not is_no_value(cell.strip())
+
+
+def _are_plain_words(cells: pa.Array) -> bool:
+    values = cells.unique().to_pylist()
+    return not _DIGIT.search("".join(values)) and any(map(_has_value, values))
 
 
 def _are_mostly_figures(kind: str, readings: Readings) -> bool:

@@ -59,7 +59,8 @@ class NumberBinning:
 
     def levels(self, cells: Array) -> Array:
         levels = np.zeros(len(cells), np.uint8)
-        _levels(self._marks, cells, levels)
+        # Read-only cells would have the kernel compiled twice.
+        _levels(self._marks, np.require(cells, requirements="W"), levels)
         return levels
 
     @property

@@ -152,6 +152,7 @@ def count(values: Array, targets: Targets, classes: int, shift: int) -> Histogra
 
 def buckets(values: Array, shift: int) -> tuple[Array, Array]:
     """The distinct buckets of the values, as they first appear, and each value's place among them; -1 for NaN."""
+    values = np.require(values, requirements="W")  # Read-only ones would have the kernel compiled twice.
     codes, room = np.empty(len(values), np.int32), min(len(values), _GLANCE)
     while True:
         keys = np.empty(room, np.uint64)
