@@ -18,11 +18,12 @@ from sweetbay.columns.numbers import read_bare_columns, read_numbers
 from sweetbay.columns.readings import Parsed, Readings
 from sweetbay.columns.sameness import WHOLE_WITH_ZEROS
 from sweetbay.columns.spec import DATE, NUMBER, Schema, Spec
-from sweetbay.columns.tables import is_numeric, to_arrow
+from sweetbay.columns.tables import is_numeric_array, to_arrow
 from sweetbay.compute.kernel import Array
 from sweetbay.compute.threads import TASK_WORK, in_threads_if
 
 READERS = {NUMBER: read_numbers, DATE: read_dates}
+ROWS_FOR_THREADS = TASK_WORK // 64  # Parsing a string takes about 64 steps.
 _FIELDS = ["value", "word"]
 
 
@@ -44,26 +45,28 @@ class Converter:
     def convert_later(self, columns: Mapping[str, Any], row_numbers: Array) -> dict[str, Any]:
         """Rows of a stream that come after those. They may settle what is still open, and contradict nothing."""
         readings = _readings(self.specs, columns)
-        fixed = {name for name, found in self._clues.items() if found.ambiguous}
+        # Once an ambiguous cell has been read in one convention, the column has to keep to it.
+        bound = {name for name, found in self._clues.items() if found.ambiguous}
         for name, found in readings.items():
             earlier, later = self._clues.get(name, Clues()), Clues.of(found, row_numbers)
             conventions.check_later(name, self.specs[name], earlier, later, name in self._inferred)
             self._clues[name] = earlier.plus(later)
         for name, spec in conventions.for_source(self.specs, self._clues, self._hints).items():
-            if spec.is_figure and name not in fixed:
+            if spec.is_figure and name not in bound:
                 self.specs[name] = spec._replace(unit=self.specs[name].unit or spec.unit)
         return _typed(self.specs, columns, readings)
 
 
 def convert_whole(schema: Schema, columns: Mapping[str, Any]) -> dict[str, Any]:
     """Columns that are a source by themselves."""
-    figures = {name: column for name, column in columns.items() if schema[name].is_figure or schema[name].width}
-    if not figures:
-        return dict(columns)
-    figures = {name: to_arrow(cells) if isinstance(cells, list) else cells for name, cells in figures.items()}
-    if readings := _readings(schema, figures):
+    raw = {
+        name: to_arrow(column) if isinstance(column, list) else column
+        for name, column in columns.items()
+        if _may_change(schema[name], column)
+    }
+    if readings := _readings(schema, raw):
         schema = conventions.for_source(schema, {name: Clues.of(found) for name, found in readings.items()}, Hints())
-    return {**columns, **_typed(schema, figures, readings)}
+    return {**columns, **_typed(schema, raw, readings)}
 
 
 def values_and_words(column: Any) -> tuple[Any, pa.Array | None]:
@@ -85,6 +88,12 @@ def with_words(values: pa.Array, words: pa.Array | None = None) -> pa.Array:
     )
 
 
+def _may_change(spec: Spec, column: Any) -> bool:
+    if spec.kind == NUMBER:
+        return not is_numeric_array(column)
+    return spec.kind == DATE or spec.width > 0
+
+
 def _readings(schema: Schema, columns: Mapping[str, Any], parsed: Parsed | None = None) -> dict[str, Readings]:
     """Of the columns of figures that hold strings."""
     readings, written = {}, {}
@@ -93,7 +102,7 @@ def _readings(schema: Schema, columns: Mapping[str, Any], parsed: Parsed | None 
             continue
         if parsed and (name, schema[name].kind) in parsed:
             readings[name] = parsed[name, schema[name].kind]
-        elif not is_numeric(getattr(column, "dtype", None)) and not has_words(column):
+        elif not is_numeric_array(column) and not has_words(column):
             column = strings.plain(column)
             if strings.is_written(column):
                 written[name] = strings.as_strings(column)
@@ -106,7 +115,7 @@ def _readings(schema: Schema, columns: Mapping[str, Any], parsed: Parsed | None 
         return READERS[schema[name].kind](written[name])
 
     names = [name for name in written if name not in readings]
-    is_long = len(next(iter(written.values()))) * 64 > TASK_WORK
+    is_long = len(next(iter(written.values()))) > ROWS_FOR_THREADS
     return readings | dict(zip(names, in_threads_if(is_long, read, names), strict=True))
 
 
@@ -125,20 +134,11 @@ def _typed(schema: Schema, columns: Mapping[str, Any], readings: Mapping[str, Re
 
 
 def _from_readings(spec: Spec, readings: Readings) -> pa.Array:
-    """A cell that fits only the other convention is read in that one."""
-    values, other = readings.first, readings.second
-    if conventions.follows_first(spec) is False:
-        values, other = other, values
-    if has_gaps := np.isnan(values).any():
-        values = np.where(np.isnan(values), other, values)
+    values = readings.values(first_leads=conventions.follows_first(spec) is not False)
     if len(readings.units):
         names, which = np.unique(readings.units, return_inverse=True)
         values = values * np.array([units.factor(name, spec.unit) for name in names.tolist()])[which]
-    column = (
-        _timestamps(values)
-        if spec.kind == DATE
-        else pa.array(values, from_pandas=bool(has_gaps or len(readings.units)))
-    )
+    column = _timestamps(values) if spec.kind == DATE else pa.array(values, from_pandas=bool(np.isnan(values).any()))
     if column.null_count > readings.cells.null_count:
         column = with_words(column, pc.if_else(column.is_null(), readings.cells, None))
     return column if readings.rows is None else column.take(readings.rows)
@@ -146,7 +146,7 @@ def _from_readings(spec: Spec, readings: Readings) -> pa.Array:
 
 def _dates(column: pa.Array) -> pa.Array:
     """Numbers that stand for dates. Those that cannot are words."""
-    if not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
+    if not strings.is_number(column):
         return column
     numbers = strings.as_floats(column)
     seconds = from_numbers(numbers)

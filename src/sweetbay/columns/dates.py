@@ -1,5 +1,7 @@
 """Dates as people write them. A date is its seconds since 1970 on its own clock, whatever its time zone."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,7 +11,7 @@ from sweetbay.columns.readings import Readings, distinct
 from sweetbay.columns.strings import matching
 from sweetbay.compute.kernel import Array
 
-SERIAL_DAYS = 20_000, 80_000  # 1954 to 2119, as spreadsheets count days.
+_SERIAL_DAYS = 20_000, 80_000  # 1954 to 2119, as spreadsheets count days.
 _SERIAL_1970 = 25_569
 _LEAST_SECONDS, _LEAST_MILLISECONDS = 1e8, 1e11
 
@@ -27,6 +29,7 @@ _DATE = (
     r"(?:(?:t|,? +(?:at )?)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?"
     rf" ?(?P<half>[ap]\.?m\b\.?)?{_ZONE})?$"
 )
+_ANY_DATE = f"{_DATE}|{_YEAR_LAST}"
 
 
 def read_dates(cells: pa.Array) -> Readings:
@@ -44,16 +47,19 @@ def read_dates(cells: pa.Array) -> Readings:
     return Readings(tidy, day_first, month_first, rows, written)
 
 
-def look_like_dates(cells: pa.Array) -> Array:
-    """Whether each tidy cell has the form of a date. It may still name a day that there is not."""
-    return matching(pc.utf8_lower(cells), f"{_DATE}|{_YEAR_LAST}")
+def looks_like_a_date(cell: str) -> bool:
+    """Whether a tidy cell has the form of a date. It may still name a day that there is not."""
+    return bool(re.match(_ANY_DATE, cell.lower(), re.ASCII))
+
+
+def is_serial_day(numbers: Array) -> Array:
+    return (numbers > _SERIAL_DAYS[0]) & (numbers < _SERIAL_DAYS[1])
 
 
 def from_numbers(numbers: Array) -> Array:
     """A spreadsheet's days, or seconds or milliseconds since 1970. Any other number gives NaN."""
-    is_serial = (numbers > SERIAL_DAYS[0]) & (numbers < SERIAL_DAYS[1])
     return np.select(
-        [is_serial, numbers > _LEAST_MILLISECONDS, numbers >= _LEAST_SECONDS],
+        [is_serial_day(numbers), numbers > _LEAST_MILLISECONDS, numbers >= _LEAST_SECONDS],
         [np.round((numbers - _SERIAL_1970) * 86_400), np.floor(numbers / 1000), np.floor(numbers)],
         np.nan,
     )
