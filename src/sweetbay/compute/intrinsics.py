@@ -97,6 +97,18 @@ def either(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
 
 
 @intrinsic
+def bits_of(_: Any, number: Any) -> Any:
+    """A float's bit pattern. Numba's own `view` has a function compiled for each pair of types."""
+    return types.uint64(types.float64), lambda _, builder, __, args: builder.bitcast(args[0], _WORD)
+
+
+@intrinsic
+def float_of(_: Any, bits: Any) -> Any:
+    """The float that has this bit pattern."""
+    return types.float64(types.uint64), lambda _, builder, __, args: builder.bitcast(args[0], ir.DoubleType())
+
+
+@intrinsic
 def trailing_zeros(_: Any, value: Any) -> Any:
     """The position of the lowest set bit."""
     return types.int64(types.uint64), lambda _, builder, __, args: builder.cttz(args[0], ir.IntType(1)(0))

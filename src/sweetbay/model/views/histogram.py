@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sweetbay.compute.intrinsics import mix
+from sweetbay.compute.intrinsics import bits_of, float_of, mix
 from sweetbay.compute.kernel import GOLDEN, Array, as_int, at, kernel, step
 from sweetbay.compute.searching import count_up_to
 from sweetbay.model.targets import ONE, Targets
@@ -197,7 +197,7 @@ def _excess(keys: Array) -> int:
 
 @step
 def _in_order(value: float) -> np.uint64:
-    bits = np.float64(value + 0.0).view(np.uint64)  # Adding 0 turns -0.0 into 0.0.
+    bits: np.uint64 = bits_of(value + 0.0)  # Adding 0 turns -0.0 into 0.0.
     return bits ^ (np.uint64(as_int(bits) >> 63) | _SIGN)
 
 
@@ -205,7 +205,7 @@ def _in_order(value: float) -> np.uint64:
 def number_in(key: np.uint64, shift: int, within: float) -> float:
     """The number that lies the share `within` of the way through a bucket. It is finite."""
     bits = (key << np.uint64(shift)) + np.uint64(within * (np.uint64(1) << np.uint64(shift)))
-    number = np.uint64(bits ^ _SIGN if bits & _SIGN else ~bits).view(np.float64)
+    number: float = float_of(bits ^ _SIGN if bits & _SIGN else ~bits)
     return min(max(number, -_LARGEST), _LARGEST) if number == number else 0.0
 
 
