@@ -205,3 +205,17 @@ def test_the_command_learns_from_files(model, tmp_path, name):
         getattr(frame, f"to_{path.suffix[1:]}")(path, index=False)
     assert run(["train", str(path), "-o", str(tmp_path / "model")]) == 0
     assert counts_of(sweetbay.load(tmp_path / "model")) == counts_of(model)
+
+
+@pytest.mark.parametrize(
+    ("cell", "message"),
+    [
+        (lambda rng, _: rng.normal(size=(1, 12)), "lists of lists"),
+        (lambda rng, row: rng.normal(size=12 + row % 2 * 4), "has the length"),
+        (lambda rng, _: str(rng.normal(size=1536)), r"written with '\.\.\.'"),
+    ],
+)
+def test_spoilt_vectors_are_refused_and_never_read_as_text(cell, message):
+    rng = np.random.default_rng(0)
+    with pytest.raises(ValueError, match=message):
+        Classifier().fit(pd.DataFrame({"v": [cell(rng, row) for row in range(40)]}), [0, 1] * 20)

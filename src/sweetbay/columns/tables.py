@@ -116,8 +116,10 @@ def to_arrow(column: Any) -> pa.Array:
         return from_texts(Texts.of(cells))
     if any(issubclass(kind, datetime) for kind in types):  # Arrow would move all to the first one's time zone.
         cells = [cell.replace(tzinfo=None) if isinstance(cell, datetime) else cell for cell in cells]
-    if np.ndarray in types and len({getattr(cell, "dtype", None) for cell in cells if not is_missing(cell)}) > 1:
-        cells = [cell.tolist() if isinstance(cell, np.ndarray) else cell for cell in cells]  # Arrow takes one type.
+    if np.ndarray in types:
+        forms = {(getattr(cell, "dtype", None), getattr(cell, "ndim", 1)) for cell in cells if not is_missing(cell)}
+        if len(forms) > 1 or forms.pop()[1] > 1:  # Arrow takes flat arrays of one type.
+            cells = [cell.tolist() if isinstance(cell, np.ndarray) else cell for cell in cells]
     return _or_as_strings(lambda: to_arrow(pa.array(cells, from_pandas=True)), cells)
 
 

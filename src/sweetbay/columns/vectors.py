@@ -12,27 +12,40 @@ from sweetbay.compute.kernel import Array
 
 # Eight numbers or more, the first with a point. Shorter lists may be intervals or codes.
 _WRITTEN = r'^\s*\[[\s"]*[-+]?\d*\.\d*[-+\deE]*([\s",]+[-+.\deE]+){7,}[\s"]*\]\s*$'
+_SHORTENED = r"^\s*\[(\s*[-+]?\d*\.[-+\deE]*,?){3}\s*\.\.\.,?(\s*[-+]?\d*\.[-+\deE]*,?){3}\s*\]\s*$"  # As NumPy prints.
+_FEW_LENGTHS = 3
 _CELLS_TO_GLANCE_AT = 32
-_LEAST_QUANTISED = 8  # Numbers in a list.
+_LONG_LIST = 8  # Numbers in a list.
 
 
 def look_like_vectors(cells: pa.Array) -> bool:
-    """Whether cells without gaps are lists of floats or of signed bytes, and most have one length of at least 2."""
+    """Whether cells without gaps are lists of floats or of signed bytes, and most have one length of at least 2.
+
+    Long ones of a few lengths are vectors too, which were mixed up. Those and other spoilt vectors are errors.
+    """
+    if _has_floats(getattr(cells.type, "value_type", pa.null())) and _lengths(cells).max() == 1:
+        raise ValueError("its cells are lists of lists of floats, and a vector is one list, such as `array.ravel()`")
     if strings.is_string(cells):
         cells = cells.filter(pc.greater(pc.binary_length(cells), len("[]")))
         cells = cells.take(np.arange(0, len(cells), len(cells) // _CELLS_TO_GLANCE_AT + 1))
         is_bracketed = 2 * pc.ends_with(cells, "]").true_count > len(cells)  # Quicker than compiling the pattern.
+        if is_bracketed and strings.matching(cells, _SHORTENED).any():
+            raise ValueError(
+                "its vectors were written with '...' for most numbers, so save them as lists or to Parquet"
+            )
         if not (is_bracketed and strings.matching(cells, _WRITTEN).mean() > 0.5):
             return False
     elif not (are_float_lists(cells) or _are_quantised(cells)):
         return False
     lengths = _lengths(_as_lists(cells))
     usual = _commonest(lengths)
+    if usual >= _LONG_LIST and len(np.unique(lengths[lengths > 0])) <= _FEW_LENGTHS:
+        return True
     return bool(usual > 1 and 2 * np.count_nonzero(lengths == usual) > np.count_nonzero(lengths))
 
 
 def are_float_lists(cells: pa.Array) -> bool:
-    return pa.types.is_floating(getattr(cells.type, "value_type", pa.null()))
+    return _has_floats(cells.type)
 
 
 def spec_of(column: Any) -> Spec:
@@ -70,12 +83,16 @@ def read_vectors(column: Any, length: int) -> Array:
     return whole
 
 
+def _has_floats(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_floating(getattr(kind, "value_type", pa.null())))
+
+
 def _are_quantised(cells: pa.Array) -> bool:
     """Lists of whole numbers are mostly ids or tags, but those are never negative."""
     if not pa.types.is_integer(getattr(cells.type, "value_type", pa.null())):
         return False
     values = strings.as_floats(cells.flatten())
-    return len(values) >= _LEAST_QUANTISED * len(cells) and bool(-128 <= values.min() < 0 and values.max() < 128)
+    return len(values) >= _LONG_LIST * len(cells) and bool(-128 <= values.min() < 0 and values.max() < 128)
 
 
 def _as_lists(cells: pa.Array) -> pa.Array:

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from sweetbay.compute.searching import count_keys_up_to
 from sweetbay.model.targets import ONE, Targets
 from sweetbay.model.views import histogram
 from sweetbay.model.views.histogram import MOST_BUCKETS, Histogram
@@ -61,5 +62,5 @@ def test_a_stored_entry_out_of_place_is_refused(last):
 def test_keys_are_searched_as_numpy_does(size):
     keys, asked = np.arange(size, dtype=np.uint64) * 2 + 1, np.arange(2 * size + 2, dtype=np.uint64)
     counts = np.empty(len(asked), np.int64)
-    histogram.count_keys_up_to(keys, asked, counts)
+    count_keys_up_to(keys, asked, counts)
     assert counts.tolist() == keys.searchsorted(asked, "right").tolist()

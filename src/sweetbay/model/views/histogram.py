@@ -13,7 +13,7 @@ import numpy as np
 
 from sweetbay.compute.intrinsics import bits_of, float_of, mix
 from sweetbay.compute.kernel import GOLDEN, Array, as_int, at, kernel, step
-from sweetbay.compute.searching import count_up_to
+from sweetbay.compute.searching import count_keys_up_to, count_up_to
 from sweetbay.model.targets import ONE, Targets
 from sweetbay.storage import Arrays, stored
 
@@ -248,23 +248,6 @@ def find_buckets(values: Array, shift: int, keys: Array, slots: Array, codes: Ar
             found += 1
         codes[i] = slots[slot]
     return found
-
-
-@kernel
-def count_keys_up_to(keys: Array, asked: Array, counts: Array) -> None:
-    """For each asked key, how many of the sorted keys are at most that.
-
-    All the binary searches take each step together. That is twice as fast as `count_up_to` on one key after another.
-    """
-    for i in range(len(asked)):
-        counts[i] = 0
-    size = len(keys)
-    while size:
-        middle = size >> 1
-        stride = max(middle, 1)
-        for i in range(len(asked)):
-            counts[i] += stride * (keys[at(counts[i] + middle)] <= asked[i])
-        size -= stride
 
 
 @kernel

@@ -13,12 +13,12 @@ import numpy as np
 
 from sweetbay.compute.kernel import Array, as_int, at, kernel, step, summing_kernel
 from sweetbay.compute.logarithm import quick_log
+from sweetbay.compute.searching import count_keys_up_to
 from sweetbay.model.views.category_scores import likelihood_ratio
 from sweetbay.model.views.histogram import (
     CLASS_BITS,
     CLASS_MASK,
     Stack,
-    count_keys_up_to,
     find_buckets,
     hash_slots,
     number_in,
