@@ -4,18 +4,19 @@ A text is measured by its likeness: how much of it the winning class has seen, h
 class's margin. Tuning keeps the quantiles of that. Cells are set against their columns' counts, and the oddest decides.
 """
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from sweetbay.compute.kernel import Array
+from sweetbay.compute.kernel import Array, kernel
 
 UNFAMILIAR = 0.05  # A row is unfamiliar under this.
 _MOST_QUANTILES = 400
 _MOST_DOUBT = 0.5
 # Hesitation is a sign of a strange text. Being very sure is no sign of a familiar one, so the margin has a ceiling.
-_MARGINS, _PER_MARGIN = (0.001, 0.9), 0.5
+_LEAST_SURE, _SUREST, _PER_MARGIN = 0.001, 0.9, 0.5
 _GROWTH = 1.3  # With a tenth more rows in the counts, texts' likeness rises by a tenth of so many standard deviations.
 
 
@@ -34,17 +35,36 @@ class Yardstick(NamedTuple):
         levels = np.linspace(least, 1 - least, len(self.quantiles))
         return np.interp(likeness, self.quantiles, levels) * np.exp(2 * np.minimum(likeness - self.quantiles[0], 0))
 
+    def least_familiar(self) -> float:
+        """A likeness from which on no row is unfamiliar."""
+        return float(self.quantiles[math.ceil(UNFAMILIAR * len(self.quantiles))])
 
-def likeness(parts: Array, probabilities: Array) -> Array:
-    """From the (views, rows) parts for each row's winning class, and its probability.
+
+def likeness(parts: Array, probabilities: Array, first: int = 0) -> Array:
+    """Each row's, for its most probable class from `first` on. `parts` is (views, rows, classes).
 
     An empty text has the part NaN, and says nothing. A row of empty texts has the likeness NaN.
 
-    >>> likeness(np.array([[1.0, 2.0], [3.0, np.nan]]), np.array([0.5, 0.5])).round(2).tolist()
+    >>> likeness(np.array([[[1.0], [2.0]], [[3.0], [np.nan]]]), np.array([[0.5], [0.5]])).round(2).tolist()
     [2.83, 2.0]
     """
-    p, texts = np.clip(probabilities, *_MARGINS), (parts == parts).sum(0)
-    return np.nansum(parts, 0) / np.sqrt(np.where(texts, texts, np.nan)) + _PER_MARGIN * np.log(p / (1 - p))
+    out = np.empty(len(probabilities))
+    _likeness(parts, probabilities, first, out)
+    return out
+
+
+@kernel
+def _likeness(parts: Array, probabilities: Array, first: int, out: Array) -> None:
+    for row in range(len(out)):
+        winner, total, texts = first, 0.0, 0.0
+        for c in range(first, probabilities.shape[1]):
+            if probabilities[row, c] > probabilities[row, winner]:
+                winner = c
+        for view in range(len(parts)):
+            if parts[view, row, winner] == parts[view, row, winner]:
+                total, texts = total + parts[view, row, winner], texts + 1
+        p = min(max(probabilities[row, winner], _LEAST_SURE), _SUREST)
+        out[row] = total / math.sqrt(texts) + _PER_MARGIN * math.log(p / (1 - p))
 
 
 def quantiles_of(held_out: Array, share_held_out: float) -> Array:

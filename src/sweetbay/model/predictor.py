@@ -27,7 +27,7 @@ _SCORES_IN_A_BLOCK = 1 << 20  # Rows times classes.
 
 class Answers(NamedTuple):
     probabilities: Array  # (rows, classes)
-    text_familiarity: Array  # (rows,): NaN for a row without text, or if the model cannot tell
+    likeness: Array  # (rows,): NaN for a row without text, or if the model cannot tell
 
 
 class Predictor:
@@ -48,6 +48,9 @@ class Predictor:
         # The views that also measure likeness are scored apart, so that their scores serve twice.
         self._measuring = {name: view for name, view in self.views.items() if view.likeness is not None}
         self._measured = [name for name in self.views if self._yardstick and name in self._yardstick.weights]
+        self._doubted_under = (
+            self._yardstick.least_familiar() if self._yardstick and self._yardstick.text_decides else -np.inf
+        )
         others = {name: view for name, view in self.views.items() if name not in self._measuring}
         self._panel = Panel(others, weights=self.weights)
 
@@ -73,7 +76,10 @@ class Predictor:
             likeness = np.zeros((len(self._measured), *values.shape)) if self._measured else None
             self.head.to_probabilities(self._fill(own, values, likeness), as_logs)
             if likeness is not None:
-                out.text_familiarity[block] = self._measure_and_doubt(values, likeness, as_logs)
+                p = np.exp(values) if as_logs else values
+                out.likeness[block] = familiarity.likeness(likeness, p, self._counts.of_labels.start)
+                if len(odd := (out.likeness[block] < self._doubted_under).nonzero()[0]):
+                    values[odd] = self._doubted(values[odd], out.likeness[block][odd], as_logs)
 
         self._in_blocks(columns, rows, fill)
         return out
@@ -84,6 +90,9 @@ class Predictor:
         self.head.to_probabilities(plain, as_logs=True)
         final = self.answers(columns, len(logits), as_logs=True).probabilities if self._yardstick else plain
         return final, (final != plain).any(1)
+
+    def text_familiarity(self, likeness: Array) -> Array:
+        return self._yardstick.familiarity(likeness) if self._yardstick else likeness
 
     def cell_familiarity(self, columns: Columns, rows: int) -> Array:
         """That of each row's oddest number or category. NaN for a row that has none."""
@@ -117,22 +126,13 @@ class Predictor:
             if likeness is not None and self._yardstick and name in self._yardstick.weights:
                 weights, part = self._yardstick.weights[name], likeness[self._measured.index(name)]
                 scores.add_evidence(weights[:-2], part, has_evidence)
-                part += (weights[-2] * view.coverage(columns, scores) + weights[-1])[:, None]
+                part += (weights[-2] * scores.coverage + weights[-1])[:, None]
         self._panel.add_evidence(columns, self.scaling, evidence, has_evidence)
         return self.head.to_logits(evidence, has_evidence)
 
-    def _measure_and_doubt(self, values: Array, likeness: Array, as_logs: bool) -> Array:
-        """Each text's familiarity. The probabilities of the unfamiliar ones are made less sure, in place."""
-        assert self._yardstick
-        first = self._counts.of_labels.start
-        winners = np.arange(len(values)), values[:, first:].argmax(1) + first
-        surest = np.exp(values[winners]) if as_logs else values[winners]
-        found = self._yardstick.familiarity(familiarity.likeness(likeness[:, *winners], surest))
-        if self._yardstick.text_decides and len(odd := np.flatnonzero(found < familiarity.UNFAMILIAR)):
-            values[odd] = self._doubted(values[odd], familiarity.doubt(found[odd]), as_logs)
-        return found
-
-    def _doubted(self, values: Array, doubt: Array, as_logs: bool) -> Array:
+    def _doubted(self, values: Array, likeness: Array, as_logs: bool) -> Array:
+        """The probabilities, or their logs, of rows that may be unfamiliar."""
+        doubt = familiarity.doubt(self.text_familiarity(likeness))
         p = np.exp(values) if as_logs else values
         if self._counts.several_labels:
             doubted = familiarity.toward_cutoff(p, doubt, self._blend.decision.cutoff)

@@ -30,7 +30,8 @@ def verdicts(model: Model, X: Any, unread: Unread | None = None) -> Verdicts:
     """Familiarity leaves texts out if the model cannot judge them: see `knows_familiarity`."""
     with model.lock:
         predictor, (cells, rows) = model.predictor(), model.read_to_predict(as_table(X), unread)
-        probabilities, of_texts = predictor.answers(cells, rows)
+        probabilities, likeness = predictor.answers(cells, rows)
+        of_texts = predictor.text_familiarity(likeness)
         found = of_oddest([of_texts, predictor.cell_familiarity(cells, rows)], rows)
         text_decides = bool(model.blend.yardstick and model.blend.yardstick.text_decides)
         is_doubted = ((of_texts < UNFAMILIAR) | np.isnan(found)) & text_decides

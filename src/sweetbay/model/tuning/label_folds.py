@@ -20,7 +20,7 @@ from sweetbay.model.tuning.sample import Sample
 from sweetbay.model.views.held_out import HeldOut
 
 _MOST_SCORES = 1 << 16  # Rows times labels in a fold.
-_MOST_PAIRS, _LEAST_ROWS = 160_000, 2000  # Past both, only some of the folds are scored.
+_MOST_PAIRS, _LEAST_ROWS = 110_000, 2000  # Past both, only some of the folds are scored.
 _LEAST_LOGIT = -1000.0
 
 
@@ -60,7 +60,7 @@ def score_label_folds(counts: Counts, sample: Sample) -> LabelFolds:
             of_views[name] = view.scores(columns, scaling, held_out)
             of_views[name].add_evidence(view.plain_weights, logits, has_evidence)
             if name in measuring:
-                coverage[numbers, measuring.index(name)] = view.coverage(columns, of_views[name])
+                coverage[numbers, measuring.index(name)] = of_views[name].coverage
         Sigmoid.of(scaling, np.zeros(classes)).to_logits(logits, has_evidence)
         # A label that went with the fold would teach that no evidence is a good sign.
         counts_for = (

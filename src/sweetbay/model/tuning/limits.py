@@ -83,7 +83,7 @@ def _yardstick(
             has_evidence |= is_filled & winners.scores[:, slot].any(1)
     if np.count_nonzero(has_evidence) < LEAST_ROWS:
         return None
-    likeness = familiarity.likeness(np.array(parts), winners.probabilities)[has_evidence]
+    likeness = familiarity.likeness(np.array(parts)[:, :, None], winners.probabilities.reshape(-1, 1))[has_evidence]
     fold_share = held_out.copies.sum() / len(np.unique(held_out.folds)) / counts.row_count
     return Yardstick(weights, familiarity.quantiles_of(likeness, fold_share), len(likeness), text_decides)
 

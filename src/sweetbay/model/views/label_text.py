@@ -20,7 +20,7 @@ from sweetbay.model.views.label_scores import (
     LabelScores,
 )
 from sweetbay.model.views.scaling import Scaling
-from sweetbay.model.views.text import TextView, coverage
+from sweetbay.model.views.text import TextView, how_known
 from sweetbay.model.views.view import Columns, PenaltyGroup
 from sweetbay.text.tokens import StopList
 
@@ -46,6 +46,5 @@ class LabelTextView(TextView):
         sums, known, distinct = self._term_sums(label_scores.score, columns, scaling, held_out)
         shares = label_shares(scaling.rows, scaling.to_rows)
         sums = sums.reshape(*sums.shape[:2], SCORES, scaling.classes)
-        return LabelScores(
-            sums, np.log(shares / (1 - shares)), self._has_evidence(known, distinct), coverage(known, distinct)
-        )
+        codes, coverage = how_known(known, distinct)
+        return LabelScores(sums, np.log(shares / (1 - shares)), codes >= 0, coverage)

@@ -55,7 +55,7 @@ class Panel:
             scores = view.scores(columns, scaling, held_out)
             scores.add_to(sums, self._slots[name][0], marks)
             if view.likeness is not None:
-                coverages.append(view.coverage(columns, scores))
+                coverages.append(scores.coverage)
         return np.column_stack(coverages)
 
     def add_evidence(self, columns: Columns, scaling: Scaling, evidence: Array, has_evidence: Array) -> None:

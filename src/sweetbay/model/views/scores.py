@@ -16,7 +16,9 @@ class Scores(NamedTuple):
     table: Array  # (entries, scores, classes)
     codes: Array  # (rows,)
     fractions: Array = np.zeros(0)
-    coverage: Array | float = 0.0  # For a text: the share of each row's terms that the counts have.
+    coverage: Array = np.zeros(
+        0
+    )  # If the view has `likeness`: the share of each row's terms that it knows. NaN if blank.
 
     def add_to(self, sums: Array, first: int, has_evidence: Array) -> None:
         """Add to `sums[:, first:]`, which is (rows, scores, classes), and mark the rows that have any score."""

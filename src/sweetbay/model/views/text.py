@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sweetbay.columns.documents import cut
-from sweetbay.compute.kernel import Array, at, kernel
+from sweetbay.compute.kernel import Array, as_int, at, kernel
 from sweetbay.model.targets import Targets
 from sweetbay.model.views import term_scores
 from sweetbay.model.views.features import Feature, strongest
@@ -107,13 +107,8 @@ class TextView(View):
         rows = sums.shape[1]
         both = np.empty((rows, 2 * len(sums) * sums.shape[2]))
         _with_lengths(sums, distinct[0], both)
-        codes = np.where(self._has_evidence(known, distinct), np.arange(rows, dtype=np.int32), -1)
-        return Scores(
-            both.reshape(rows, len(self.plain_weights), scaling.classes), codes, coverage=coverage(known, distinct)
-        )
-
-    def is_blank(self, columns: Columns) -> Array:
-        return np.diff(columns[self.inputs[0]].offsets) == 0
+        codes, coverage = how_known(known, distinct)
+        return Scores(both.reshape(rows, len(self.plain_weights), scaling.classes), codes, coverage=coverage)
 
     def recognises(self, columns: Columns) -> Array:
         """A learned text has no unknown pair, and mostly some that hardly any other text has."""
@@ -187,11 +182,6 @@ class TextView(View):
                 held_out = with_unlisted_copies(held_out, self.tables[PAIRS].counts, found[1])
         return score([table.counts for table in self.tables.values()], self.texts, found, scaling, held_out)
 
-    def _has_evidence(self, known: Array, distinct: Array) -> Array:
-        """Both have a row for each table: words, pairs, and perhaps pieces and phrases."""
-        has_word = known[0] > 0
-        return has_word | (known[2] > _KNOWN_PIECES * distinct[2]) if PIECES in self.tables else has_word
-
     def _postings(self, words: Terms) -> list[Postings]:
         """Of each table's known terms."""
         return [postings(*terms, len(table.vocabulary)) for table, terms in self.number(words, learn=False)]
@@ -218,9 +208,11 @@ class TextView(View):
         return (Spans.of_cells(block.view(np.uint64).ravel()) for block in keys)
 
 
-def coverage(known: Array, distinct: Array) -> Array:
-    """The share of each text's distinct terms that are known, as a mean over the tables."""
-    return (known / np.maximum(distinct, 1)).sum(0) / len(known)
+def how_known(known: Array, distinct: Array) -> tuple[Array, Array]:
+    """The `codes` and the `coverage` of `Scores`. Both arguments have a row for each table: words, pairs, pieces..."""
+    codes, coverage = np.empty(known.shape[1], np.int32), np.empty(known.shape[1])
+    _how_known(known, distinct, codes, coverage)
+    return codes, coverage
 
 
 def _phrases(words: Terms) -> Terms:
@@ -253,6 +245,16 @@ def _renumber_pairs(old: Array, numbers: Array, ids: Array, keys: Array) -> int:
         ids[kept], keys[kept, 0], keys[kept, 1] = pair, numbers[old[pair, 0]], numbers[old[pair, 1]]
         kept += keys[kept, 0] != -1 and keys[kept, 1] != -1
     return kept
+
+
+@kernel
+def _how_known(known: Array, distinct: Array, codes: Array, coverage: Array) -> None:
+    for row in range(len(codes)):
+        has_evidence = known[0, row] > 0 or (len(known) > 2 and known[2, row] > _KNOWN_PIECES * distinct[2, row])
+        codes[row], shares = row if has_evidence else as_int(-1), 0.0
+        for table in range(len(known)):
+            shares += known[table, row] / max(distinct[table, row], 1)
+        coverage[row] = shares / len(known) if distinct[0, row] else np.nan
 
 
 @kernel

@@ -79,9 +79,6 @@ class VectorView(View):
         self.bands = {band: sums.moved(positions, classes) for band, sums in self.bands.items()}
         self.classes = classes
 
-    def is_blank(self, columns: Columns) -> Array:
-        return np.isnan(self._vectors(columns)[:, 0])
-
     def scores(self, columns: Columns, scaling: Scaling, held_out: HeldOut = NOTHING_HELD_OUT) -> Scores:
         fitted = self._fitted(columns, scaling, held_out)
         return self._scores(columns, fitted, scaling.classes, len(self.plain_weights))
@@ -142,11 +139,12 @@ class VectorView(View):
 
     def _scores(self, columns: Columns, fitted: _Fitted | None, classes: int, scores: int) -> Scores:
         vectors = self._vectors(columns)
+        filled = ~np.isnan(vectors[:, 0])
+        coverage = np.where(filled, 0.0, np.nan)  # A vector has no terms to know.
         if fitted is None:
-            return Scores(np.zeros((0, scores, classes)), np.full(len(vectors), -1, np.int32))
-        filled = ~self.is_blank(columns)
+            return Scores(np.zeros((0, scores, classes)), np.full(len(vectors), -1, np.int32), coverage=coverage)
         table = fitted.linear.scores(fitted.cloud.standard(vectors[filled]))
-        return Scores(table, np.where(filled, filled.cumsum() - 1, -1).astype(np.int32))
+        return Scores(table, np.where(filled, filled.cumsum() - 1, -1).astype(np.int32), coverage=coverage)
 
 
 class LabelVectorView(VectorView):

@@ -119,14 +119,6 @@ class View(ABC):
         """How to judge its column's cells, if it can. The classes that are `summed` hold each row once."""
         return None
 
-    def coverage(self, columns: Columns, scores: Scores) -> Array:
-        """That of these rows' `scores`, with NaN for a blank row."""
-        return np.where(self.is_blank(columns), np.nan, scores.coverage)
-
-    def is_blank(self, columns: Columns) -> Array:
-        """For each row, whether it gives this view nothing to read. Only a view with `likeness` is asked."""
-        raise NotImplementedError
-
     def recognises(self, columns: Columns) -> Array | None:
         """For each row, whether its counts show that it has learned that very row. None if they never can."""
         return None
