@@ -1,4 +1,4 @@
-"""Whole jobs beside the usual way to do each in scikit-learn, on reviews that no design was chosen on."""
+"""Whole jobs beside the usual way to do each in scikit-learn, on reviews that no speed was tuned on."""
 
 import tempfile
 import warnings
@@ -95,7 +95,7 @@ def jobs():
         for size in SIZES:
             for name, both in pairs(size).items():
                 ours, theirs = medians(*both)
-                cells.setdefault(name, []).append(f"{duration(ours)}, {theirs / ours:.2g}")
+                cells.setdefault(name, []).append(f"{duration(ours)}, {theirs / ours:.{2 if theirs < ours else 1}f}")
     for name, own in cells.items():
         row(name, *own)
 

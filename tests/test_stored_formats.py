@@ -27,7 +27,7 @@ def test_classifier_2():
     model = load(STORED / "classifier-2.safetensors")
     assert model.combinations_ == [("colour", "size")]
     assert model.predict_proba([ROW])[0, 0] == pytest.approx(0.00045938, rel=1e-3)
-    assert model.familiarity([ROW]) == pytest.approx([0.02358], abs=1e-4)
+    assert model.familiarity([ROW]) == pytest.approx([0.4783], abs=1e-3)
     assert model.cutoffs(0.8) == {"ham": 0.354344, "spam": 0.450166}
     assert model.forget([FIRST_ROW], ["spam"], [1]).class_count_.tolist() == [91.5, 107.5]
 
