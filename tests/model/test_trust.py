@@ -176,3 +176,13 @@ def test_vectors_are_judged_and_never_doubted():
     new = {"v": vectors[1000:]}
     assert 0.02 < np.mean(model.familiarity(new) < 0.05) < 0.09
     assert np.array_equal(model.predict_proba(new), without_doubt(model).predict_proba(new))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_common_stock_phrase_is_unfamiliar(seed):
+    rng = np.random.default_rng(seed)
+    phrases = ["reset", "I cannot log in to my account at all", "where is my parcel", "please send the invoice again"]
+    said = rng.choice(4, 3000, p=[0.15, 0.45, 0.2, 0.2])
+    y = np.where(rng.random(3000) < 0.8, said, rng.integers(4, size=3000))
+    model = Classifier().fit([phrases[i] for i in said], y)
+    assert model.familiarity(phrases).min() > 0.05 > model.familiarity(["How do I bake bread"])[0]

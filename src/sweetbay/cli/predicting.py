@@ -68,10 +68,8 @@ def predict(
         writers.writer_for(output)  # A wrong ending is refused before any work.
         reading.check_target(output, model_path, *data)
     model, unread, headings = reading.load_model(model_path), Unread(), dict[str, str]()
-    classes, cutoffs = (
-        [position_of(label, model) for label in probability_of],
-        _cutoffs(model, min_probability, precision),
-    )
+    classes = [position_of(label, model) for label in probability_of]
+    cutoffs = _cutoffs(model, min_probability, precision)
     if familiarity:
         trust.check_knows_familiarity(model)
     if data in [(), (STANDARD_INPUT,)]:
@@ -101,10 +99,8 @@ def predict(
             for start in range(0, max(len(raw), 1), step):
                 yield answerer.answer(raw[start : start + step], None if table is None else table[start : start + step])
 
-    tables, between_labels = (
-        _checked(answers(), unread) if data else answers(),
-        separator if model.several_labels else None,
-    )
+    tables = _checked(answers(), unread) if data else answers()
+    between_labels = separator if model.several_labels else None
     if output:
         with replacing(output) as file:
             writers.writer_for(output, between_labels)(ahead(tables) if data else tables, file, headings)

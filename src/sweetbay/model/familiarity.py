@@ -17,7 +17,7 @@ _MOST_QUANTILES = 400
 _MOST_DOUBT = 0.5
 # Hesitation is a sign of a strange text. Being very sure is no sign of a familiar one, so the margin has a ceiling.
 _LEAST_SURE, _SUREST, _PER_MARGIN = 0.001, 0.9, 0.5
-_GROWTH = 1.3  # With a tenth more rows in the counts, texts' likeness rises by a tenth of so many standard deviations.
+_GROWTH = 2.6  # With a tenth more rows in the counts, the log-odds of a text's rank rise by about a tenth of this.
 
 
 class Yardstick(NamedTuple):
@@ -35,9 +35,9 @@ class Yardstick(NamedTuple):
         levels = np.linspace(least, 1 - least, len(self.quantiles))
         return np.interp(likeness, self.quantiles, levels) * np.exp(2 * np.minimum(likeness - self.quantiles[0], 0))
 
-    def least_familiar(self) -> float:
-        """A likeness from which on no row is unfamiliar."""
-        return float(self.quantiles[math.ceil(UNFAMILIAR * len(self.quantiles))])
+    def doubted_under(self) -> float:
+        """A likeness from which on no row is doubted."""
+        return float(np.quantile(self.quantiles, 2 * UNFAMILIAR)) if self.text_decides else -np.inf
 
 
 def likeness(parts: Array, probabilities: Array, first: int = 0) -> Array:
@@ -68,9 +68,12 @@ def _likeness(parts: Array, probabilities: Array, first: int, out: Array) -> Non
 
 
 def quantiles_of(held_out: Array, share_held_out: float) -> Array:
-    """Of the likeness that new rows will have. The held-out rows met counts that lacked this share of all rows."""
-    shift = _GROWTH * share_held_out * held_out.std()
-    return np.quantile(held_out, np.linspace(0, 1, min(len(held_out), _MOST_QUANTILES))) + shift
+    """Of the likeness that new rows will have. The held-out rows met counts that lacked this share of all rows.
+
+    The ranks move and not the values, or a text that many rows share could fall under its own quantile.
+    """
+    ranks, odds = np.linspace(0, 1, min(len(held_out), _MOST_QUANTILES)), math.exp(_GROWTH * share_held_out)
+    return np.quantile(held_out, ranks * odds / (ranks * odds + (1 - ranks)))
 
 
 def of_oddest(parts: Iterable[Array], rows: int) -> Array:

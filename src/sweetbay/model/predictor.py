@@ -48,9 +48,7 @@ class Predictor:
         # The views that also measure likeness are scored apart, so that their scores serve twice.
         self._measuring = {name: view for name, view in self.views.items() if view.likeness is not None}
         self._measured = [name for name in self.views if self._yardstick and name in self._yardstick.weights]
-        self._doubted_under = (
-            self._yardstick.least_familiar() if self._yardstick and self._yardstick.text_decides else -np.inf
-        )
+        self._doubted_under = self._yardstick.doubted_under() if self._yardstick else -np.inf
         others = {name: view for name, view in self.views.items() if name not in self._measuring}
         self._panel = Panel(others, weights=self.weights)
 
