@@ -205,3 +205,11 @@ def test_held_out_scores_are_those_of_a_model_without_the_rows(make):
         weights, evidence = np.linspace(-1, 2, found.shape[1]), np.zeros((30, scaling.classes))
         expected.add_evidence(weights, evidence, np.zeros(30, bool))
         assert np.allclose(evidence[rows, labels + 1], found @ weights, atol=1e-2)
+
+
+def test_a_cell_is_set_against_the_rows_that_lack_the_label():
+    plans, has_label = ["free"] * 800 + ["paid"] * 200 + ["free"] * 400 + ["paid"] * 600, [["x"]] * 1000 + [[]] * 1000
+    model = MultiLabelClassifier().partial_fit({"plan": plans}, has_label)._model
+    cells, _ = model.read_to_predict(as_table({"plan": ["free", "paid"]}))
+    scores = model.counts.views["plan"].scores(cells, model.predictor().scaling).of_pairs(np.arange(2), np.ones(2, int))
+    assert scores.ravel() == pytest.approx(np.log([0.8 / 0.4, 0.2 / 0.6]), abs=0.02)
