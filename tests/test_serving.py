@@ -115,7 +115,7 @@ def onnx_agrees(pipeline, rows, options=ADVISED):
     rows, settings = np.array(rows), {id(copy[-1]): {"zipmap": False}}
     if rows.dtype.kind == "U":
         settings[id(copy[0])] = options
-    exported = skl2onnx.to_onnx(copy, rows[:1], options=settings).SerializeToString()
+    exported = skl2onnx.to_onnx(copy, rows[:1], target_opset=18, options=settings).SerializeToString()
     _, probabilities = onnxruntime.InferenceSession(exported).run(None, {"X": rows})
     return np.allclose(probabilities, pipeline.predict_proba(rows), rtol=0, atol=1e-5)
 

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pytest
 import scipy.sparse as sp
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from sweetbay import (
     BernoulliNB,
@@ -116,6 +117,8 @@ def test_fitting_builds_no_array_of_rows_by_classes():
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table, lambda c: pd.DataFrame(c).astype("category")])
 def test_categorical_tables_are_plain_dicts_by_column_name(frame):
+    if not hasattr(StandardScaler().fit(frame({"size": [0, 1]})), "feature_names_in_"):
+        pytest.skip("this scikit-learn is too old to see the names in this library's frames")
     X = frame({"colour": ["red", "red", None, "blue"], "size": [0, 1, 1, None]})
     model = CategoricalNB(prior_alpha=1).fit(X, ["a", "a", "a", "b"])
     assert model.label_prob_ == pytest.approx({"a": 4 / 6, "b": 2 / 6})
