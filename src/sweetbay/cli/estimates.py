@@ -7,16 +7,16 @@ from sweetbay.cli.output import counted, say
 if TYPE_CHECKING:
     from sweetbay.model.model import Model
     from sweetbay.model.tuning.estimate import JudgedRows
-    from sweetbay.model.tuning.fold_scores import FoldScores
     from sweetbay.model.tuning.label_folds import LabelFolds
     from sweetbay.model.tuning.sample import Sample
+    from sweetbay.model.tuning.tuner import HeldOutScores
 
 NO_ACCURACY = {"accuracy": None, "margin": None, "baseline": None, "held_out_rows": 0}
 _MOST_RANKED = 3
 _FEWEST_RANKED = 10  # Rows of a class. The ranking of fewer is mostly luck.
 
 
-def of(model: "Model", sample: "Sample", held_out: "FoldScores | LabelFolds") -> tuple[dict[str, Any], list[str]]:
+def of(model: "Model", sample: "Sample", held_out: "HeldOutScores") -> tuple[dict[str, Any], list[str]]:
     """The figures by name, and as lines of text."""
     from sweetbay.model.priors import LOPSIDED
     from sweetbay.model.tuning.estimate import estimate

@@ -60,9 +60,9 @@ def predict(
     from sweetbay.compute.threads import ahead
     from sweetbay.files import writers
     from sweetbay.files.label_column import separator_of
-    from sweetbay.files.source import STANDARD_INPUT
     from sweetbay.model import trust
     from sweetbay.model.unread import Unread
+    from sweetbay.terminal import STANDARD_INPUT
 
     if output:
         writers.writer_for(output)  # A wrong ending is refused before any work.

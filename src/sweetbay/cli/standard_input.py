@@ -38,7 +38,8 @@ def is_a_table(model: "Model") -> bool:
 
 def open_lines(model: "Model", options: dict[str, Any]) -> tuple["Reader | None", Iterator[Any]]:
     """Pairs of tables: the rows as they came, and for the model. If the first line is a record, also their reader."""
-    from sweetbay.files.source import STANDARD_INPUT, Options, Source
+    from sweetbay.files.source import Options, Source
+    from sweetbay.terminal import STANDARD_INPUT
 
     arrived = _arrived(options["encoding"])
     first = next(arrived, None)

@@ -50,13 +50,15 @@ forget = _update_command("forget", "Take learned rows back out of a model.")
 @reading.output_option
 def merge(models: tuple[Path, ...], output: Path) -> None:
     """Add up models that have the same columns."""
+    from sweetbay.model.merging import merge_into
+
     if len(models) < 2:
         raise click.UsageError("Name at least two models.")
     reading.check_target(output)
     with locked(output):
         model = reading.load_model(models[0])
         for path in models[1:]:
-            if warning := model.merge(_spelled_like(model, reading.load_model(path))):
+            if warning := merge_into(model, _spelled_like(model, reading.load_model(path))):
                 say(f"Warning: {warning} To keep them, train the second with --like FIRST.")
         _save(model, output)
 
@@ -68,13 +70,14 @@ def _spelled_like(model: "Model", other: "Model") -> "Model":
     from sweetbay.columns.sameness import respelled
     from sweetbay.files.label_lists import are_written_lists
     from sweetbay.files.labels import same_class
+    from sweetbay.model.merging import renamed
 
     names, labels = list(other.counts.schema), other.classes.tolist()
     columns = {old: new for old, new in zip(names, respelled(names, model.counts.schema), strict=True) if old != new}
     if are_written_lists(labels) != are_written_lists(model.classes.tolist()):
         raise ValueError("One model has lists as its classes, as release 0.1.0 made them. Train that one again.")
     classes = same_class(labels, model.classes.tolist())
-    return other.renamed(columns, np.array(classes)) if columns or classes != labels else other
+    return renamed(other, columns, np.array(classes)) if columns or classes != labels else other
 
 
 def _save(model: "Model", output: Path) -> None:

@@ -20,7 +20,7 @@ from sweetbay.encoder.identity import identify
 from sweetbay.estimators import parameters as p
 from sweetbay.estimators.fitting import learns
 from sweetbay.estimators.targets import as_vector, declared_classes
-from sweetbay.model import explaining, model_file, trust
+from sweetbay.model import explaining, merging, model_file, trust
 from sweetbay.model.combinations import carried_by, given_with
 from sweetbay.model.model import Model, Settings
 from sweetbay.model.settling import Examples, Repeatable
@@ -173,7 +173,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             name = type(self).__name__
             raise TypeError(f"A {name} merges with another {name}, not with a {type(other).__name__}.")
         both = copy.deepcopy(self)
-        if warning := both._fitted().merge(other._fitted()):
+        if warning := merging.merge_into(both._fitted(), other._fitted()):
             warnings.warn(f"{warning} To keep them, fit the second with columns=first.columns_.", stacklevel=2)
         return both
 

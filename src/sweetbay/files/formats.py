@@ -21,7 +21,8 @@ from sweetbay.files.delimited import read_delimited
 from sweetbay.files.fasttext import FASTTEXT_LABEL, read_fasttext
 from sweetbay.files.json_lines import read_json_array, read_json_lines
 from sweetbay.files.paths import files_in
-from sweetbay.files.source import RECORD, STANDARD_INPUT, Batches, Source, distinct_names
+from sweetbay.files.source import RECORD, Batches, Source, distinct_names
+from sweetbay.terminal import STANDARD_INPUT
 from sweetbay.text.compression import compression_of
 from sweetbay.text.decoding import check_encoding, encoding_of
 

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from sweetbay.files.source import STANDARD_INPUT, Options, Source
+from sweetbay.files.source import Options, Source
+from sweetbay.terminal import STANDARD_INPUT
 
 _PART = re.compile(r"(?i)part-\d+\b.*\.(csv|tsv|jsonl?)(\.\w+)?|.*\.(parquet|parq|pq)")
 _CLUTTER = "Thumbs.db", "desktop.ini", "__MACOSX"

@@ -11,10 +11,10 @@ import pyarrow as pa
 from sweetbay.columns.sameness import folded
 from sweetbay.columns.spec import Schema
 from sweetbay.compute.kernel import Array
+from sweetbay.terminal import STANDARD_INPUT
 
 BATCH_SIZE = 1 << 24  # Bytes of a file that are read at a time.
 MOST_COLUMNS = 50_000
-STANDARD_INPUT = Path("-")
 RECORD = "\x1frecord"  # The name of a last column that holds each row's JSON, so that it can be written out as it came.
 
 

@@ -139,7 +139,7 @@ def _opinions(model: Model, distinct: Sample, dealt: Deal) -> _Opinions:
 def _judge_fold(model: Model, distinct: Sample, fold: Deal) -> _Opinions:
     counts, predictor, rows = model.counts, model.predictor(), fold.rows
     labels, each = distinct.batch.targets.labels[rows], np.arange(len(rows))
-    weights = np.rint(distinct.batch.targets.weights[rows] / distinct.copies[rows] * fold.copies).astype(np.int64)
+    weights = distinct.weight_of_copies(rows, fold.copies)
     held_out = HeldOut(Targets.single(labels, weights), fold.copies, fold.may_have_more)
     scaling = held_out.scaling(counts.rows, counts.weights)
     values, has_evidence = np.zeros((len(rows), scaling.classes)), np.zeros(len(rows), bool)

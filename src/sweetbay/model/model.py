@@ -1,8 +1,7 @@
 """The self-tuning model: counts, and the blend that weighs their scores. Every interface calls this class."""
 
-import copy
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +14,7 @@ from sweetbay.columns.tables import Table, as_table
 from sweetbay.compute.interrupts import uninterrupted
 from sweetbay.compute.kernel import Array
 from sweetbay.compute.locks import ReadWriteLock
-from sweetbay.encoder.identity import Identity, check_same
+from sweetbay.encoder.identity import Identity
 from sweetbay.model import cells as cell_forms
 from sweetbay.model import priors, schema
 from sweetbay.model.all_rows import as_targets, with_all_rows
@@ -31,7 +30,6 @@ from sweetbay.model.tuning.sample import Sample, Sampler
 from sweetbay.model.tuning.tuner import HeldOutScores
 from sweetbay.model.unread import Unread
 from sweetbay.model.views.pruning import MAX_TERMS
-from sweetbay.model.views.soft import SOFT
 from sweetbay.text.tokens import StopList
 
 
@@ -183,42 +181,6 @@ class Model:
             self._predictor, self.blend = None, tuned
         return held_out
 
-    def merge(self, other: "Model") -> str | None:
-        """Add the other model's counts, and keep the blend that was tuned on more rows.
-
-        Only combinations that both have can stay. If any go, return a warning for the user.
-        """
-        if self.several_labels != other.several_labels:
-            raise ValueError("One model gives a row several labels and the other one, so their counts do not add up.")
-        if self.settings.stop_words != other.settings.stop_words:
-            raise ValueError("The two models have different stop words, so their counts do not add up.")
-        check_same(self.settings.encoder, other.settings.encoder)
-        units = self.settings.weight_unit, other.settings.weight_unit
-        if units[0] != units[1]:
-            raise ValueError(
-                f"The models store weights in different units, {units[0]:g} and {units[1]:g}, which their means chose. "
-                "Divide all weights by one number, so that they average about 1, and train again."
-            )
-        with other.lock:
-            ours, theirs = self.counts.combinations, other.counts.combinations
-            shared, counts = ours.shared_with(theirs), copy.copy(other.counts)
-            if theirs != shared:
-                counts.keep_combinations(shared)
-            snapshot = counts.snapshot()
-        blends = [
-            model.blend if own == shared else model.blend.without_combinations()
-            for model, own in ((self, ours), (other, theirs))
-        ]
-        self.absorb(snapshot)
-        self.blend = max(blends, key=lambda tuned: tuned.rows)
-        self.named, self._predictor = self.named or other.named, None
-        if ours == theirs == shared:
-            return None
-        return (
-            "The models did not choose the same combinations of columns, so the merged one drops "
-            f"{'some' if shared else 'them all'}, and may be less accurate than either."
-        )
-
     def absorb(self, snapshot: Snapshot) -> None:
         with self.lock.writing():
             if self.counts.schema:
@@ -229,24 +191,6 @@ class Model:
             if self.counts.combinations not in (NONE, snapshot.combinations):
                 self.counts.keep_combinations(snapshot.combinations)
             self.counts.merge(snapshot)
-
-    def renamed(self, columns: Mapping[str, str], classes: Array) -> "Model":
-        """A copy with other spellings for some columns, and for each class."""
-        ends = "", schema.WORDS, schema.ENCODED, SOFT
-        names = {old + end: new + end for old, new in columns.items() for end in ends}
-
-        def respelled(by_name: dict[str, Any]) -> dict[str, Any]:
-            return {names.get(name, name): value for name, value in by_name.items()}
-
-        classes = with_all_rows(classes) if self.several_labels else classes
-        old, tuned = self.counts.snapshot(), self.blend.for_classes(self.counts.classes)
-        snapshot = old._replace(schema=respelled(old.schema), classes=classes, views=respelled(old.views))
-        labels = dict(zip(old.classes.tolist(), classes.tolist(), strict=True))
-        snapshot = snapshot._replace(combinations=old.combinations.renamed(columns, labels))
-        tuned = tuned.with_each_fit(lambda fit: fit._replace(weights=respelled(fit.weights)))._replace(classes=classes)
-        if yardstick := tuned.yardstick:
-            tuned = tuned._replace(yardstick=yardstick._replace(weights=respelled(yardstick.weights)))
-        return Model.restore(self.settings, self.named, snapshot, tuned, self.notes)
 
     def class_totals(self) -> Array:
         """The summed weight of each class's rows, in the user's own unit. Whole numbers, if every row weighed 1."""

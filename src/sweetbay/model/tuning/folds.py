@@ -103,7 +103,7 @@ def _own_scores(
         plain[slot] = counts.views[name].plain_weights
     plain_head = Softmax(log_shares(counts.weights), np.zeros(classes))
     ranks, stands_for = rival_ranks(classes)
-    _, labels, weights = sample.batch.targets.renumbered(positions_in(sample.batch.classes, counts.classes))
+    labels = sample.batch.targets.renumbered(positions_in(sample.batch.classes, counts.classes)).labels
     dealt, dealt_folds = _in_folds(counts, sample, labels, len(ranks) * len(plain))
 
     groups = list(map(np.flatnonzero, choose(dealt_folds)))
@@ -116,7 +116,7 @@ def _own_scores(
     def score(group: int) -> FoldScores:
         chosen, kept = groups[group], room[ends[group] : ends[group + 1]]
         rows, _, copies, importance, may_have_more = (array[chosen] for array in dealt)
-        targets = Targets.single(labels[rows], np.rint(weights[rows] / sample.copies[rows] * copies).astype(np.int64))
+        targets = Targets.single(labels[rows], sample.weight_of_copies(rows, copies))
         held_out = HeldOut(targets, copies, may_have_more)
         scaling = held_out.scaling(counts.rows, counts.weights)
         scores, has_evidence = np.zeros((len(rows), len(plain), classes)), np.zeros(len(rows), bool)

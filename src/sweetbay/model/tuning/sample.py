@@ -50,6 +50,10 @@ class Sample(NamedTuple):
         hashes, copies = np.concatenate([self.hashes, other.hashes]), np.concatenate([self.copies, other.copies])
         return Sample(batch, hashes, copies, min(self.ceiling, other.ceiling), True)._bounded()
 
+    def weight_of_copies(self, rows: Array, copies: Array) -> Array:
+        """The summed weight of so many copies of each of these rows, if all of a row's copies weigh the same."""
+        return np.rint(self.batch.targets.weights[rows] / self.copies[rows] * copies).astype(np.int64)
+
     def _bounded(self) -> "Sample":
         """Without repeats, and under a ceiling that is low enough for every limit."""
         cells, classes, (_, labels, weights), fingerprints, _ = self.batch
